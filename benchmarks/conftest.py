@@ -1,0 +1,66 @@
+"""Each benchmark times mcx under pytest-benchmark, times its peer in the same run, and records figures."""
+
+import os
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("MCX_DATA"):
+        pytest.skip("set MCX_DATA to the corpus folder")
+    return Path(os.environ["MCX_DATA"])
+
+
+@pytest.fixture(scope="session")
+def seconds():
+    """Time a peer as mcx is timed: the best of `rounds` calls."""
+
+    def best(function, rounds=3):
+        times = []
+        for _ in range(rounds):
+            start = time.perf_counter()
+            function()
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    return best
+
+
+@pytest.fixture
+def timed(benchmark):
+    """Time mcx, once per test. Returns the best of `rounds` calls in seconds, and the last result."""
+
+    def run(function, rounds=5):
+        result = benchmark.pedantic(function, rounds=rounds)
+        return benchmark.stats.stats.min, result
+
+    return run
+
+
+@pytest.fixture
+def record(benchmark):
+    """Keep one row for the results page.
+
+    `unit` is "×" for a speed-up over `peer`, the name of an installed distribution. A missed target is
+    shown as missed and fails nothing: timings on a shared machine are no test.
+    """
+
+    def add(measure, value, unit="×", *, at_least=None, at_most=None, peer=None, detail=""):
+        figure = {
+            "measure": measure,
+            "value": float(value),
+            "unit": unit,
+            "at_least": at_least,
+            "at_most": at_most,
+            "peer": peer and f"{peer} {version(peer)}",
+            "detail": detail,
+        }
+        benchmark.extra_info.setdefault("figures", []).append(figure)
+        target = f"≥ {at_least}" if at_least is not None else f"≤ {at_most}" if at_most is not None else "none"
+        print(f"\n{measure}: {value:.4g} {unit} (target {target}) {detail}")
+
+    return add

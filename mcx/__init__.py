@@ -1,0 +1,55 @@
+"""Opinion mining in domains that nobody labelled.
+
+Each name loads its module on first use, so importing mcx costs almost nothing.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from mcx import datasets as datasets
+    from mcx import distributed as distributed
+    from mcx import evaluation as evaluation
+    from mcx._archive import load as load
+    from mcx._cooccurrence import cooccurrence as cooccurrence
+    from mcx._errors import AdaptationWarning as AdaptationWarning
+    from mcx._errors import DataWarning as DataWarning
+    from mcx._errors import ModelFileError as ModelFileError
+    from mcx._types import Opinion as Opinion
+    from mcx._types import Span as Span
+
+__version__ = "1.0.0"
+
+_SUBMODULES = ("datasets", "distributed", "evaluation")
+_HOMES = {
+    "AdaptationWarning": "_errors",
+    "CRF": "crf.estimator",
+    "DataWarning": "_errors",
+    "MarkovChainClassifier": "markov",
+    "ModelFileError": "_errors",
+    "Opinion": "_types",
+    "Parser": "syntax.parser",
+    "SentimentClassifier": "sentiment.classifier",
+    "SpacyParser": "syntax.backends",
+    "Span": "_types",
+    "StanzaParser": "syntax.backends",
+    "TargetExtractor": "targets.extractor",
+    "TermSelector": "selection",
+    "Vectorizer": "text.vectorizer",
+    "analyze": "analysis.pipeline",
+    "cooccurrence": "_cooccurrence",
+    "load": "_archive",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name in _SUBMODULES:
+        return _import_module(f"mcx.{name}")
+    if name in _HOMES:
+        return getattr(_import_module(f"mcx.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'mcx' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES, "__version__"])

@@ -1,0 +1,223 @@
+"""The model file: a ZIP of one versioned JSON manifest and plain NumPy arrays. Nothing is pickled."""
+
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from mcx._errors import ModelFileError
+from mcx._files import replacing
+from mcx._types import Array, StrPath
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+MAX_NESTING = 32
+# A file may unpack to the larger of these two. `save` stops compressing before it would exceed them.
+FREE_UNPACKED_BYTES = 128 << 20
+MAX_EXPANSION = 50
+
+# The only classes that a file can name, and their modules. A stored name never changes.
+REGISTRY = {
+    "CRF": "mcx.crf.estimator",
+    "MarkovChainClassifier": "mcx.markov",
+    "Parser": "mcx.syntax.parser",
+    "SentimentClassifier": "mcx.sentiment.classifier",
+    "SpacyParser": "mcx.syntax.backends",
+    "StanzaParser": "mcx.syntax.backends",
+    "TargetExtractor": "mcx.targets.extractor",
+    "TermSelector": "mcx.selection",
+    "Vectorizer": "mcx.text.vectorizer",
+}
+
+# Values are JSON scalars, lists, tuples, dicts with string keys, arrays and registered models.
+State: TypeAlias = dict[str, Any]
+Model = TypeVar("Model", bound="Saveable")
+
+
+class Saveable:
+    """A model that `save` writes and `mcx.load` reads."""
+
+    def _state(self) -> State:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        """Rebuild a model from an untrusted state, checking all that a kernel will rely on."""
+        raise NotImplementedError
+
+    def save(self, path: StrPath) -> None:
+        """Write the fitted model to `path`, whole or not at all. `mcx.load` reads it back."""
+        members: dict[str, bytes] = {}
+        manifest = {"format": "mcx", "version": FORMAT_VERSION, "model": _encode(self, members)}
+        members = {MANIFEST: json.dumps(manifest).encode(), **members}
+        packed = _pack(members, zipfile.ZIP_DEFLATED)
+        if sum(map(len, members.values())) > _unpacked_limit(len(packed)):
+            packed = _pack(members, zipfile.ZIP_STORED)
+        with replacing(path) as file:
+            file.write(packed)
+
+
+def load(path: StrPath) -> Any:
+    """Read a model that its `save` method wrote.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, is not a model, or comes from a newer mcx.
+    """
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read_model(archive, os.fstat(file.fileno()).st_size)
+        except ModelFileError as error:
+            raise ModelFileError(f"cannot load {path}: {error}") from None
+        except _SIGNS_OF_DAMAGE as error:
+            raise ModelFileError(f"cannot load {path}: it is damaged or not an mcx model ({error})") from error
+
+
+def load_as(kind: type[Model], path: StrPath) -> Model:
+    """Read a model that must be a `kind`."""
+    model = load(path)
+    if not isinstance(model, kind):
+        raise ModelFileError(f"{path} holds a {type(model).__name__}, but a {kind.__name__} is needed here")
+    return model
+
+
+def bundled(name: str) -> Path:
+    """The file of a model that comes with the package."""
+    return Path(__file__).parent / "models" / f"{name}.mcx"
+
+
+def require(condition: object, problem: str) -> None:
+    """Refuse the file being loaded unless `condition` holds."""
+    if not condition:
+        raise ModelFileError(f"it is damaged ({problem})")
+
+
+def stored_array(
+    state: State, name: str, dtype: Any, shape: tuple[int | None, ...], within: tuple[int, int] | None = None
+) -> Array:
+    """Take an array from a loaded state, checking it before any kernel sees it.
+
+    None in `shape` admits any length. Integers must lie in ``range(*within)``; floats must be finite.
+    """
+    array = state[name]
+    require(isinstance(array, np.ndarray) and array.dtype == dtype, f"{name} has the wrong type")
+    fits = array.ndim == len(shape) and all(w in (None, n) for w, n in zip(shape, array.shape, strict=True))
+    require(fits, f"{name} has the wrong shape")
+    if array.dtype.kind == "f":
+        require(np.isfinite(array).all(), f"{name} is not finite")
+    if within is not None and array.size:
+        require(within[0] <= array.min() and array.max() < within[1], f"{name} is out of range")
+    return array
+
+
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
+    ValueError, TypeError, LookupError, AttributeError, ArithmeticError,
+)  # fmt: skip
+
+
+def _unpacked_limit(file_size: int) -> int:
+    return max(FREE_UNPACKED_BYTES, MAX_EXPANSION * file_size)
+
+
+def _pack(members: dict[str, bytes], method: int) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, method)  # no date, so equal models are equal files
+    return buffer.getvalue()
+
+
+def _encode(value: Any, members: dict[str, bytes]) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_encode(item, members) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value), members)}
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {"dict": {key: _encode(item, members) for key, item in value.items()}}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OU" and value.ndim == 1:
+        return {"objects" if value.dtype.kind == "O" else "strings": _encode(value.tolist(), members)}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        name = f"{len(members)}.npy"
+        buffer = io.BytesIO()
+        np.save(buffer, value, allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return {"array": name}
+    for kind in type(value).__mro__:
+        if REGISTRY.get(kind.__name__) == kind.__module__:
+            return {"model": [kind.__name__, _encode(value._state(), members)]}
+    raise TypeError(f"a model file cannot hold {value!r}: it keeps only text, numbers and arrays")
+
+
+def _read_model(archive: zipfile.ZipFile, file_size: int) -> Saveable:
+    entries = archive.infolist()
+    known = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    require(all(entry.compress_type in known for entry in entries), "unknown compression")
+    unpacked, limit = sum(entry.file_size for entry in entries), _unpacked_limit(file_size)
+    if unpacked > limit:
+        raise ModelFileError(f"it would unpack to {unpacked:,} bytes; the limit for its size is {limit:,}")
+
+    def read(name: str) -> bytes:
+        with archive.open(name) as member:  # a bounded read, whatever the stream really holds
+            return member.read(archive.getinfo(name).file_size + 1)
+
+    manifest = json.loads(read(MANIFEST))
+    require(manifest["format"] == "mcx", "unknown format")
+    version = manifest["version"]
+    require(type(version) is int and version >= 1, "no format version")
+    if version > FORMAT_VERSION:
+        raise ModelFileError(f"it has format version {version}, newer than {FORMAT_VERSION}; upgrade mcx")
+    members = {name: read(name) for name in archive.namelist() if name != MANIFEST}
+    model = _decode(manifest["model"], members, 0)
+    require(isinstance(model, Saveable), "it holds no model")
+    return model
+
+
+def _decode(value: Any, members: dict[str, bytes], depth: int) -> Any:
+    require(depth <= MAX_NESTING, f"nested more than {MAX_NESTING} deep")
+    if isinstance(value, list):
+        return [_decode(item, members, depth + 1) if isinstance(item, list | dict) else item for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    if tag == "tuple":
+        return tuple(_decode(content, members, depth + 1))
+    if tag == "dict":
+        return {key: _decode(item, members, depth + 1) for key, item in content.items()}
+    if tag == "objects":
+        return np.fromiter(_decode(content, members, depth + 1), dtype=object)
+    if tag == "strings":
+        require(len(content) * max(map(len, content), default=0) <= FREE_UNPACKED_BYTES, "oversized labels")
+        return np.array(content, dtype=str)
+    if tag == "array":
+        return _read_array(members.pop(content))  # each is used once, so a manifest cannot multiply one
+    require(tag == "model", f"unknown entry {tag!r}")
+    name, state = content
+    require(name in REGISTRY, f"unknown model class {name!r}")
+    return getattr(import_module(REGISTRY[name]), name)._from_state(_decode(state, members, depth + 1))
+
+
+def _read_array(content: bytes) -> Array:
+    stream = io.BytesIO(content)
+    require(np.lib.format.read_magic(stream) == (1, 0), "unknown array format")
+    try:
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    except Exception as error:  # NumPy lets its header parser's errors through
+        raise ValueError("unreadable array header") from error
+    # NumPy allocates what the header claims before it reads, so the claim is checked first.
+    size = math.prod(shape) * dtype.itemsize
+    require(dtype.kind in "biuf" and size == len(content) - stream.tell(), "an array is not as it claims")
+    return np.asarray(np.load(io.BytesIO(content), allow_pickle=False), order="C")

@@ -1,0 +1,55 @@
+"""scikit-learn's estimator protocol, without the seconds that importing scikit-learn takes."""
+
+import inspect
+from typing import Any, ClassVar, Self
+
+from mcx._archive import Saveable
+
+
+class Estimator(Saveable):
+    """Parameters are the constructor's arguments, stored unchanged; fitted attributes end in ``_``."""
+
+    _kind: ClassVar[str | None] = None  # "classifier", "transformer" or neither
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's arguments."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change constructor arguments, and return the estimator."""
+        known = self._defaults()
+        for name, value in params.items():
+            if name not in known:
+                raise ValueError(f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}")
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = self._defaults()
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults[k]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return any(name.endswith("_") for name in vars(self))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags, TransformerTags
+
+        classifier, transformer = self._kind == "classifier", self._kind == "transformer"
+        return Tags(
+            estimator_type="classifier" if classifier else None,
+            target_tags=TargetTags(required=not transformer),
+            classifier_tags=ClassifierTags() if classifier else None,
+            transformer_tags=TransformerTags(preserves_dtype=[]) if transformer else None,
+            input_tags=InputTags(two_d_array=False, string=True),
+        )
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")

@@ -1,0 +1,1 @@
+"""The built Cython kernels. They trust their input: call them through the wrappers."""

@@ -1,0 +1,70 @@
+"""Run serial ``nogil`` kernels on threads.
+
+Work is cut by the data and merged in order, so no result depends on the number of threads.
+Each call makes its own pool, since one inherited through fork would hang.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+
+from mcx._types import Array
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: -1 is every core, -2 all but one, None is 1."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}")
+    if n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores + 1 + int(n_jobs))
+
+
+def stream_blocks(
+    function: Callable[[Block], Result], blocks: Iterable[Block], n_jobs: int | None
+) -> Iterator[Result]:
+    """Yield `function` of each block, in order, reading only a few blocks ahead."""
+    threads = thread_count(n_jobs)
+    if threads == 1:
+        yield from map(function, blocks)
+        return
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for block in blocks:
+            pending.append(pool.submit(function, block))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_blocks(
+    function: Callable[[Block], Result], blocks: Sequence[Block], n_jobs: int | None
+) -> list[Result]:
+    """Return `function` of each block, in order."""
+    return list(stream_blocks(function, blocks, max(1, min(thread_count(n_jobs), len(blocks)))))
+
+
+def balanced_ranges(bounds: Array, size: float) -> list[tuple[int, int]]:
+    """Cut items into consecutive ranges that cost about `size` each.
+
+    `bounds` is the cumulative cost from 0, such as a CSR ``indptr``. No items give one empty range.
+    """
+    count = len(bounds) - 1
+    cuts = np.searchsorted(bounds, np.arange(size, bounds[-1], size))
+    return list(pairwise([0, *np.unique(cuts[cuts < count]).tolist(), count]))

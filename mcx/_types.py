@@ -1,0 +1,76 @@
+"""Types shared by every layer."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+StrPath: TypeAlias = str | PathLike[str]
+
+POLARITIES = ("negative", "neutral", "positive")
+
+
+class Span(NamedTuple):
+    """Characters of the caller's own string: ``text[span.start:span.end]``."""
+
+    start: int
+    end: int
+
+
+class Opinion(NamedTuple):
+    """One judgement in a text.
+
+    Attributes
+    ----------
+    target : Span or None
+        What is judged. None when the text does not name it.
+    expression : Span or None
+        The words that judge it. None when unknown.
+    polarity : {"positive", "negative", "neutral"} or None
+        None when unknown.
+    confidence : float or None
+        The estimated probability that a predicted opinion is right.
+    """
+
+    target: Span | None
+    expression: Span | None
+    polarity: str | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class OpinionTable:
+    """The predicted opinions of many texts as flat arrays, one row per opinion, in reading order."""
+
+    bounds: Array  # int64 (n_texts + 1): text i owns rows bounds[i]:bounds[i + 1]
+    targets: Array  # int32 (n, 2): start and end in characters; -1, -1 for none
+    expressions: Array  # int32 (n, 2), likewise
+    sentences: Array  # int32 (n, 2): the whole sentences that hold both
+    polarities: Array  # int8 (n): index into POLARITIES; -1 for unknown
+    confidences: Array  # float64 (n)
+    nominal: Array  # bool (n): the target names a thing, so it is no pronoun, verb or filler
+
+    def of_text(self, index: int) -> list[Opinion]:
+        rows = slice(self.bounds[index], self.bounds[index + 1])
+        columns = (self.targets, self.expressions, self.polarities, self.confidences)
+        return [
+            Opinion(_span(target), _span(expression), POLARITIES[code] if code >= 0 else None, confidence)
+            for target, expression, code, confidence in zip(*(c[rows].tolist() for c in columns), strict=True)
+        ]
+
+
+def _span(pair: list[int]) -> Span | None:
+    return Span(*pair) if pair[0] >= 0 else None
+
+
+def bounds_of(lengths: Any) -> Array:
+    """Turn the lengths of consecutive runs into their int64 boundaries, starting from 0."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)
+
+
+def owners_of(bounds: Array) -> Array:
+    """Say, for each item, which of the runs in `bounds` holds it."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))

@@ -1,0 +1,35 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from mcx.evaluation.table import Table
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+INPUT_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+jobs_option = click.option("--jobs", type=int, default=-1, help="Threads to use.  [default: all cores]")
+json_option = click.option("--json", "json_path", type=OUTPUT_FILE, help="Also write the tables as JSON.")
+data_option = click.option(
+    "--data", type=INPUT_FOLDER, envvar="MCX_DATA", required=True, show_envvar=True, help="The corpus folder."
+)
+
+
+def print_tables(tables: Iterable["Table"], json_path: Path | None) -> None:
+    """Print each table as soon as it is ready."""
+    from mcx._files import replacing
+
+    printed = []
+    for table in tables:
+        click.echo(f"{table}\n")
+        printed.append(asdict(table))
+    if json_path is not None:
+        with replacing(json_path) as file:
+            file.write(json.dumps(printed, indent=1).encode())

@@ -1,0 +1,1 @@
+"""The polarity of whole texts."""

@@ -1,0 +1,1 @@
+"""Opinions inside texts: what is judged, in which words, and how."""

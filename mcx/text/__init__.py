@@ -1,0 +1,1 @@
+"""Tokens and term counts from raw text."""

@@ -1,0 +1,41 @@
+"""Build the Cython kernels. Everything else about the package is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("MCX_CHECKED_BUILD") == "1"  # bounds checks and AddressSanitizer
+SANITIZE = ["-fsanitize=address", "-fno-omit-frame-pointer"] if CHECKED else []
+OPTIMIZE = [] if sys.platform == "win32" else ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]
+
+extensions = [
+    Extension(
+        f"mcx._ext.{source.stem}",
+        [source.as_posix()],
+        include_dirs=["src_ext"],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        extra_compile_args=OPTIMIZE + SANITIZE,
+        extra_link_args=SANITIZE,
+    )
+    for source in sorted(Path("src_ext").glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=["src_ext"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
+)
