@@ -1,0 +1,3 @@
+from mcx.cli.main import main
+
+main()

@@ -1,0 +1,106 @@
+"""The ``mcx`` command: its subcommands, and how errors and warnings reach the user."""
+
+import logging
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from mcx import __version__
+
+# Each command is "module of mcx.cli:attribute", imported only when it is needed.
+COMMANDS = {
+    "analyze": "analyze:analyze",
+    "crf": "crf:crf",
+}
+TRAIN_COMMANDS = {
+    "parser": "parser:train",
+    "sentiment": "sentiment:train",
+    "targets": "targets:train",
+}
+EVALUATE_COMMANDS = {
+    "parser": "parser:evaluate",
+    "sentiment": "sentiment:evaluate",
+    "targets": "targets:evaluate",
+}
+
+
+class LazyGroup(click.Group):
+    """A group that imports its commands from a table."""
+
+    def __init__(self, *args: Any, table: dict[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.table = table
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted([*self.commands, *self.table])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.table:
+            return super().get_command(ctx, cmd_name)
+        module, attribute = self.table[cmd_name].split(":")
+        return getattr(import_module(f"mcx.cli.{module}"), attribute)
+
+
+@click.group(cls=LazyGroup, table=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="mcx")
+def cli() -> None:
+    """Find what reviews praise and criticise, in a domain that nobody labelled."""
+
+
+cli.add_command(LazyGroup("train", table=TRAIN_COMMANDS, help="Train a model on your own data."))
+cli.add_command(LazyGroup("evaluate", table=EVALUATE_COMMANDS, help="Score a method on labelled corpora."))
+
+
+def say(message: object, prefix: str = "") -> None:
+    """Print one line on standard error. A message may quote a user's file, so it is made harmless."""
+    line = " ".join(str(message).split())
+    click.echo(prefix + "".join(char if char.isprintable() else "?" for char in line), err=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def _fail(message: object, status: int = 1) -> NoReturn:
+    say(message, "Error: ")
+    sys.exit(status)
+
+
+def _run(args: Sequence[str] | None) -> None:
+    try:
+        status = cli.main(args, prog_name="mcx", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", 128 + signal.SIGINT)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+    except (ValueError, ImportError, MemoryError) as error:
+        _fail(str(error) or "out of memory")
+    if status:
+        sys.exit(status)
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one line and a non-zero status, never a traceback."""
+    logger, notes = logging.getLogger("mcx"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    # Being told to stop unwinds like Ctrl-C, so that no half-written file is left behind.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(message, "Warning: ")
+            _run(args)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        logger.removeHandler(notes)

@@ -1,0 +1,5 @@
+"""Users' files, in and out.
+
+`reader.open_table` streams the rows of any supported file. `labelled.read_texts` and
+`labelled.read_labelled` read one whole, for training.
+"""

@@ -1,0 +1,83 @@
+"""Parquet files, through pyarrow, and workbooks, through calamine."""
+
+import logging
+import zipfile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from mcx.tables.columns import listed
+from mcx.tables.grid import Grid
+from mcx.tables.source import Source, check_unpacked_size
+
+log = logging.getLogger(__name__)
+
+
+class ParquetRows:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        with self._open() as file:
+            self.schema = file.schema_arrow
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_unpacked_size(source.name, source.size, sum(group.total_byte_size for group in groups))
+        self.columns = self.schema.names
+
+    def rows(self, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
+        with self._open() as file:
+            for batch in file.iter_batches(256, columns=list(dict.fromkeys(columns)), use_threads=False):
+                yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with self._source.binary() as file:
+                yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)  # page by page
+        except (pa.ArrowException, OSError) as error:
+            raise ValueError(f"{self._source.name} is damaged or not a Parquet file ({error})") from None
+
+
+def read_workbook(source: Source, wanted: Sequence[str]) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with source.binary() as file:
+            if zipfile.is_zipfile(file):
+                members = zipfile.ZipFile(file).infolist()
+                check_unpacked_size(source.name, source.size, sum(member.file_size for member in members))
+            file.seek(0)
+            sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), source)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{source.name} is damaged, protected or not an Excel workbook ({error})") from None
+    rows = sheet.to_python()
+    first_line = sheet.start[0] + 1
+
+    def records() -> Generator[tuple[int, list[Any]], None, None]:
+        for line, cells in enumerate(rows, first_line):  # a sheet stores 12 as 12.0
+            yield (
+                line,
+                [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells],
+            )
+
+    return Grid(source, records, wanted)
+
+
+def _choose_sheet(workbook: Any, source: Source) -> Any:
+    from python_calamine import SheetVisibleEnum
+
+    names, asked = workbook.sheet_names, source.reading.sheet
+    if asked is None:
+        candidates = [
+            sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+        ]
+    elif not (candidates := [name for name in names if name.casefold() == asked.casefold()]):
+        raise ValueError(f"{source.name} has no sheet {asked!r}; its sheets are {listed(names)}")
+    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, candidates) if sheet.height]
+    if not sheets:
+        raise ValueError(f"{source.name} is empty")
+    sheet = max(sheets, key=lambda sheet: sheet.height)
+    if len(sheets) > 1:
+        log.info(f"Reading {sheet.name!r}, the longest of the sheets {listed(names)}; --sheet picks another.")
+    return sheet

@@ -1,0 +1,140 @@
+"""CSV, TSV and plain text, through the csv module."""
+
+import csv
+import logging
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from mcx.tables.grid import HEAD_ROWS, Grid, filled, holds_data, names_columns
+from mcx.tables.source import MAX_LINE_CHARACTERS, Source
+
+log = logging.getLogger(__name__)
+
+SEPARATORS = "\t,;|"
+ONE_COLUMN = "\uffff"  # a noncharacter, so it separates nothing
+
+
+class PlainText:
+    """One review on each line."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.columns = ["text"]
+
+    def rows(self, columns: Sequence[str]) -> Iterator[list[Any]]:
+        blanks = 0  # held back, since blank lines at the end are no rows
+        for number, line in enumerate(self._source.lines()):
+            if number == 0 and line.count("\0") > len(line) / 3:
+                raise ValueError(f"{self._source.name} is not UTF-8 text; name its encoding with --encoding")
+            if not line.strip():
+                blanks += 1
+                continue
+            yield from ([None] * len(columns) for _ in range(blanks))
+            blanks = 0
+            yield [line.rstrip("\r\n")] * len(columns)
+
+
+def read_delimited(source: Source, wanted: Sequence[str], format: str | None) -> Grid | PlainText:
+    """Read a "csv" or "tsv" file, or with no `format` one that may also be plain text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    lines = list(islice(filter(str.strip, source.lines()), HEAD_ROWS))
+    given = {"\\t": "\t", "tab": "\t"}.get(source.reading.separator or "", source.reading.separator)
+    if given is not None and (len(given) != 1 or given in '"\r\n'):
+        raise ValueError(f"--separator must be one character, or the word tab; got {given!r}")
+    separator = given or _separator(lines, wanted)
+    rows = _loose_rows(lines, separator)
+    if not (format or given or source.reading.header is not None or _is_table(rows, separator, wanted)):
+        log.info(f"Reading {source.name} as plain text, one review on each line.")
+        return PlainText(source)
+
+    widest = max(rows[:10], key=len, default=[])
+    padded = len(widest) > 1 and all(cell.startswith(" ") for cell in widest[1:] if cell)
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded and not holds_data(widest)}
+    if separator in ("\t", ONE_COLUMN) and (line := _stray_quote(source, dialect)):
+        log.info(f"Line {line} has a stray quote, so quotes are read as text and each line is one row.")
+        dialect["quoting"] = csv.QUOTE_NONE
+    return Grid(source, partial(_records, source, dialect), wanted)
+
+
+class _BrokenQuote(ValueError):
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"{name}, line {line}: a field opens a double quote and does not end with one; "
+            'close it, and write any quote inside it as ""'
+        )
+        self.line = line
+
+
+def _records(source: Source, dialect: dict[str, Any]) -> Generator[tuple[int, list[str]], None, None]:
+    reader = csv.reader(source.lines(), strict=True, **dialect)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _BrokenQuote(source.name, line) from None
+
+
+def _stray_quote(source: Source, dialect: dict[str, Any]) -> int | None:
+    """Some programs quote the fields of a TSV file and some never do. Find a line that shows the latter."""
+    try:
+        for line, cells in _records(source, dialect):
+            # Two stray quotes can pair up, and then one cell swallows the tabs of a whole row.
+            if any("\n" in cell and cell.count("\t") >= len(cells) - 1 > 0 for cell in cells):
+                joined = "\t".join(cells).split("\n")
+                if all(part.count("\t") == len(cells) - 1 for part in joined if part.strip()):
+                    return line
+    except _BrokenQuote as error:
+        return error.line
+    return None
+
+
+def _loose_rows(lines: list[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    quoting = csv.QUOTE_NONE if separator == "\t" and _even_tabs(lines) else csv.QUOTE_MINIMAL
+    with suppress(csv.Error):  # the real pass reports it, with its line
+        rows.extend(csv.reader(lines, delimiter=separator, quoting=quoting))  # type: ignore[arg-type]
+    return rows
+
+
+def _even_tabs(lines: list[str]) -> bool:
+    return len({line.count("\t") for line in lines}) == 1
+
+
+def _separator(lines: list[str], wanted: Sequence[str]) -> str:
+    """The separator that gives a header with a known name, or else the most rows of one width."""
+
+    def merit(separator: str) -> tuple[bool, float]:
+        spaced = [line.replace(f'{separator} "', f'{separator}"') for line in lines]
+        rows = _loose_rows(spaced, separator)
+        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        named = any(len(row) > 1 and names_columns(row, wanted) and not holds_data(row) for row in rows[:10])
+        return named, count / len(rows) if width > 1 else 0.0
+
+    best = max(SEPARATORS, key=merit)
+    named, evenness = merit(best)
+    lone_name = bool(lines) and best not in lines[0] and names_columns(lines[:1], wanted)
+    if named or (evenness > 0.5 and not (lone_name and holds_data(_loose_rows(lines[1:2], best)[0]))):
+        return best if named or not _is_prose(lines, best) else ONE_COLUMN
+    return ONE_COLUMN
+
+
+def _is_prose(lines: list[str], separator: str) -> bool:
+    """Whether the separators are only the punctuation of sentences, which a space and a word follow."""
+    rows = _loose_rows(lines, separator)
+    later = [cell for row in rows for cell in row[1:]]
+    return separator != "\t" and all(cell.startswith(" ") and any(map(str.isalpha, cell)) for cell in later)
+
+
+def _is_table(rows: list[list[str]], separator: str, wanted: Sequence[str]) -> bool:
+    rows = [row for row in rows if filled(row)]
+    if separator == ONE_COLUMN:
+        return bool(rows) and names_columns(rows[0], wanted)
+    if any(len(row) > 1 and names_columns(row, wanted) and not holds_data(row) for row in rows[:10]):
+        return True
+    return len(set(map(len, rows))) == 1 and (separator == "\t" or not holds_data(rows[0]))
