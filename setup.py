@@ -1,6 +1,7 @@
 """Build the Cython kernels. Everything else about the package is in pyproject.toml."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +11,12 @@ from setuptools import Extension, setup
 CHECKED = os.environ.get("MCX_CHECKED_BUILD") == "1"  # bounds checks and AddressSanitizer
 SANITIZE = ["-fsanitize=address", "-fno-omit-frame-pointer"] if CHECKED else []
 OPTIMIZE = [] if sys.platform == "win32" else ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]
+
+# Cython finds a module's .pxd by its dotted name, so the headers are laid out that way for the build.
+HEADERS = Path("build/headers")
+(HEADERS / "mcx/_ext").mkdir(parents=True, exist_ok=True)
+for header in Path("src_ext").glob("*.pxd"):
+    shutil.copy2(header, HEADERS / "mcx/_ext")
 
 extensions = [
     Extension(
@@ -28,7 +35,7 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/checked" if CHECKED else "build/cython",
-        include_path=["src_ext"],
+        include_path=[str(HEADERS)],
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,

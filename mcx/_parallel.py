@@ -37,7 +37,7 @@ def stream_blocks(
 ) -> Iterator[Result]:
     """Yield `function` of each block, in order, reading only a few blocks ahead."""
     threads = thread_count(n_jobs)
-    if threads == 1:
+    if threads == 1 or (isinstance(blocks, Sequence) and len(blocks) <= 1):
         yield from map(function, blocks)
         return
     pending: deque[Future[Result]] = deque()
@@ -57,7 +57,7 @@ def map_blocks(
     function: Callable[[Block], Result], blocks: Sequence[Block], n_jobs: int | None
 ) -> list[Result]:
     """Return `function` of each block, in order."""
-    return list(stream_blocks(function, blocks, max(1, min(thread_count(n_jobs), len(blocks)))))
+    return list(stream_blocks(function, blocks, n_jobs))
 
 
 def balanced_ranges(bounds: Array, size: float) -> list[tuple[int, int]]:

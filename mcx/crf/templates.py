@@ -1,0 +1,89 @@
+"""Compiled feature templates: from columns of integers to the CRF's attributes, with no strings."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from mcx._archive import State, require, stored_array
+from mcx._ext.tables import KeyTable, StringTable
+from mcx._ext.templates import apply_templates
+from mcx._types import Array, bounds_of
+from mcx.crf.sequences import Sequences
+
+MAX_TEMPLATES = 1000
+_PART = re.compile(r"(\w+)(?:\[([+-]?\d{1,4})\])?")
+
+
+def string_keys(strings: Sequence[str]) -> Array:
+    """Make a template column from strings. A key depends on its string alone, and is never 0."""
+    table = StringTable()
+    ids = table.add(strings)
+    return table.keys()[ids]
+
+
+class Templates:
+    """Patterns such as ``"word[-1]|tag"``, and the attributes that they have produced so far.
+
+    A pattern joins columns at offsets from the token; no offset means 0, and ``""`` is a bias. Places
+    beyond a sequence's ends have values of their own. A column value of 0 switches the pattern off for
+    that token. An attribute is known by a 64-bit hash of its pattern and values.
+    """
+
+    def __init__(self, patterns: Sequence[str], keys: Array | None = None) -> None:
+        if len(patterns) > MAX_TEMPLATES:
+            raise ValueError(f"{len(patterns)} templates are more than the limit of {MAX_TEMPLATES}")
+        self.patterns = list(patterns)
+        self.parts = [_parse(pattern) for pattern in patterns]
+        self.columns = list(dict.fromkeys(name for parts in self.parts for name, _ in parts))
+        self._table = KeyTable(keys)
+        numbered = [(self.columns.index(name), offset) for parts in self.parts for name, offset in parts]
+        self._compiled = (
+            np.array(numbered, dtype=np.int32).reshape(-1, 2),
+            bounds_of([len(parts) for parts in self.parts]),
+            np.array([_seed(pattern) for pattern in patterns], dtype=np.uint64),
+        )
+
+    def __len__(self) -> int:
+        """The number of known attributes."""
+        return len(self._table)
+
+    def encode(self, columns: Mapping[str, Array], bounds: Array, *, grow: bool = False) -> Sequences:
+        """Give each token its known attributes, in the patterns' order. With `grow`, learn the new ones."""
+        if bounds[0] != 0 or (np.diff(bounds) < 0).any():
+            raise ValueError("sequence bounds must rise from 0")
+        stacked = np.empty((len(self.columns), bounds[-1]), dtype=np.uint64)
+        for row, name in zip(stacked, self.columns, strict=True):
+            row[:] = columns[name]
+        indptr, attributes = apply_templates(stacked, bounds, *self._compiled, self._table, grow)
+        return Sequences(indptr, attributes, None, bounds, len(self))
+
+    def subset(self, keep: Array) -> "Templates":
+        """Keep the attributes that the mask or ascending ids pick, renumbered in order."""
+        return Templates(self.patterns, self._table.keys()[keep])
+
+    def _state(self) -> State:
+        return {"patterns": self.patterns, "keys": self._table.keys()}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        keys = stored_array(state, "keys", np.uint64, (None,))
+        templates = cls(state["patterns"], keys)
+        require(len(templates) == len(keys), "an attribute is listed twice")
+        return templates
+
+
+def _parse(pattern: str) -> list[tuple[str, int]]:
+    parts = []
+    for part in pattern.split("|") if pattern else []:
+        match = _PART.fullmatch(part.strip())
+        if match is None:
+            raise ValueError(f"cannot read the template {pattern!r}; write it like 'word[-1]|tag[0]'")
+        parts.append((match[1], int(match[2] or 0)))
+    return parts
+
+
+def _seed(pattern: str) -> int:
+    return int.from_bytes(hashlib.sha256(pattern.encode()).digest()[:8]) | 1

@@ -1,0 +1,151 @@
+"""A numbered set of n-grams, and the counting of them in tokenised texts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mcx._archive import State, require, stored_array
+from mcx._ext import ngrams
+from mcx._ext.tables import KeyTable, StringTable
+from mcx._parallel import balanced_ranges, map_blocks
+from mcx._sparse import sorted_csr
+from mcx._types import Array, bounds_of
+
+MAX_NGRAM = 16
+BLOCK_UNITS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Units:
+    """Texts as runs of normalised words."""
+
+    names: StringTable  # may hold more than the texts use
+    ids: Array  # int32, into `names`
+    bounds: Array  # int64: text i is ids[bounds[i]:bounds[i + 1]]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """N-grams in alphabetical order. A term's place in that order is its column."""
+
+    units: StringTable  # in alphabetical order
+    grams: Array  # int32 (n_terms, longest): each term's units, padded with -1
+
+    def __len__(self) -> int:
+        return len(self.grams)
+
+    @classmethod
+    def learn(
+        cls, texts: Units, sizes: range, min_texts: float, n_jobs: int | None
+    ) -> tuple[Self, csr_array]:
+        """Find the n-grams that at least `min_texts` texts hold, and count them."""
+        found = map_blocks(lambda size: _distinct_grams(texts, size, sizes[-1], min_texts), sizes, n_jobs)
+        grams = np.concatenate([kept_grams for _, _, kept_grams in found])
+        used = np.zeros(len(texts.names) + 1, dtype=bool)  # the last entry serves the padding
+        used[grams] = True
+        ordered = texts.names.sorted_ids()
+        ordered = ordered[used[ordered]]
+        rank = np.full(len(used), -1, dtype=np.int32)
+        rank[ordered] = np.arange(len(ordered))
+        grams = rank[grams]
+        order = ngrams.sort_grams(grams, len(ordered))
+        columns = np.empty(len(order), dtype=np.int32)
+        columns[order] = np.arange(len(order))
+
+        column_of, taken = [], 0
+        for _, kept, kept_grams in found:
+            column_of.append(np.full(len(kept), -1, dtype=np.int32))
+            column_of[-1][kept] = columns[taken : taken + len(kept_grams)]
+            taken += len(kept_grams)
+
+        def count(block: tuple[int, int]) -> tuple[Array, Array, Array]:
+            bounds = texts.bounds[block[0] : block[1] + 1]
+            places = np.stack([ids[bounds[0] : bounds[-1]] for ids, _, _ in found])
+            for row, mapping in zip(places, column_of, strict=True):
+                ngrams.renumber(row, mapping)
+            return ngrams.count_rows(places, bounds - bounds[0], len(order))
+
+        blocks = map_blocks(count, _ranges(texts, len(order)), n_jobs)
+        return cls(texts.names.take(ordered), np.take(grams, order, axis=0)), _stack(blocks, len(order))
+
+    def count(self, texts: Units, n_jobs: int | None) -> csr_array:
+        """Count the known terms in each text."""
+        unit_of, lookups = self.units.find(texts.names), self._lookups
+
+        def count(block: tuple[int, int]) -> tuple[Array, Array, Array]:
+            bounds = texts.bounds[block[0] : block[1] + 1]
+            ids, bounds = texts.ids[bounds[0] : bounds[-1]], bounds - bounds[0]
+            return ngrams.count_rows(_locate(ids, bounds, unit_of, lookups), bounds, len(self))
+
+        return _stack(map_blocks(count, _ranges(texts, len(self)), n_jobs), len(self))
+
+    def locate(self, texts: Units) -> Array:
+        """Return the column of the term that starts at each unit, or -1: one row per n-gram size in use."""
+        return _locate(texts.ids, texts.bounds, self.units.find(texts.names), self._lookups)
+
+    def names(self) -> list[str]:
+        """The terms, with spaces between their words."""
+        units = self.units.tolist()
+        return [" ".join([units[unit] for unit in gram if unit >= 0]) for gram in self.grams.tolist()]
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names())}
+
+    @cached_property
+    def _lookups(self) -> dict[int, tuple[KeyTable, Array]]:
+        """For each n-gram size: a table of its terms, and their columns."""
+        lookups = {}
+        lengths = (self.grams >= 0).sum(axis=1)
+        for size in np.flatnonzero(np.bincount(lengths)).tolist():
+            columns = np.flatnonzero(lengths == size).astype(np.int32)
+            lookups[size] = KeyTable(ngrams.gram_keys(self.grams[columns], size)), columns
+        return lookups
+
+    def _state(self) -> State:
+        return {"units": self.units.tolist(), "grams": self.grams}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        units = StringTable(state["units"])
+        grams = stored_array(state, "grams", np.int32, (None, None), within=(-1, len(units)))
+        require(1 <= grams.shape[1] <= MAX_NGRAM and (grams[:, 0] >= 0).all(), "a term has no words")
+        return cls(units, grams)
+
+
+def _distinct_grams(texts: Units, size: int, width: int, min_texts: float) -> tuple[Array, Array, Array]:
+    """Number the n-grams of one size. Returns the id at each place, which ids to keep, and their units."""
+    if size == 1:
+        ids, count = texts.ids, len(texts.names)
+    else:
+        table = KeyTable()
+        ids, count = ngrams.find_grams(texts.ids, texts.bounds, size, table, True), len(table)
+    frequency, places = ngrams.count_texts(ids, texts.bounds, count)
+    kept = frequency >= max(min_texts, 1)
+    grams = np.full((kept.sum(), width), -1, dtype=np.int32)
+    for offset in range(size):
+        grams[:, offset] = texts.ids[places[kept] + offset]
+    return ids, kept, grams
+
+
+def _locate(ids: Array, bounds: Array, unit_of: Array, lookups: dict[int, tuple[KeyTable, Array]]) -> Array:
+    units = ids.copy()
+    ngrams.renumber(units, unit_of)
+    places = np.empty((len(lookups), len(units)), dtype=np.int32)
+    for row, (size, (table, columns)) in zip(places, lookups.items(), strict=True):
+        row[:] = ngrams.find_grams(units, bounds, size, table, False)
+        ngrams.renumber(row, columns)
+    return places
+
+
+def _ranges(texts: Units, width: int) -> list[tuple[int, int]]:
+    return balanced_ranges(texts.bounds, max(BLOCK_UNITS, width // 4))  # a block's scratch grows with width
+
+
+def _stack(blocks: list[tuple[Array, Array, Array]], width: int) -> csr_array:
+    lengths, indices, counts = zip(*blocks, strict=True)
+    indptr = bounds_of(np.concatenate(lengths))
+    return sorted_csr(np.concatenate(counts, dtype=np.int64), np.concatenate(indices), indptr, width)

@@ -1,0 +1,347 @@
+"""Cut texts into tokens and sentences, keeping each token's place in the original.
+
+Each text takes two passes. The first resolves HTML and finds each character's kind; the second cuts.
+Every look ahead is bounded, so time is linear in the text.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from mcx._ext.characters cimport (
+    APOSTROPHE, CLOSER, DIGIT, EMOJI, FLAG, IDEOGRAPH, LOWER, MARK, NEWLINE, PARAGRAPH, QUOTE, SPACE,
+    TERMINAL, UPPER, facts, in_word, put_utf8,
+)
+from mcx._ext.tables cimport SHORT, Strings, StringTable, add_string, find_key, find_string
+
+from html.entities import name2codepoint
+
+import numpy as np
+
+cdef extern from "Python.h":
+    uint32_t* PyUnicode_AsUCS4(object text, uint32_t* buffer, Py_ssize_t size, int copy_null) except NULL
+
+cpdef enum:
+    MAX_SENTENCE = 200  # tokens; a longer sentence is cut
+
+cdef enum:
+    PADDING = 8  # spaces after a text, so that short look-aheads need no bounds test
+    LONGEST_TAG = 500
+    JOINER = 0x200D
+
+cdef enum Ending:  # what the tokens so far say about a sentence break before the next one
+    OPEN, IF_CAPITAL, CLOSED
+
+ENTITIES = {**name2codepoint, "apos": 39}
+cdef StringTable entity_names = StringTable(list(ENTITIES))
+cdef uint32_t[::1] entity_codes = np.array(list(ENTITIES.values()), dtype=np.uint32)
+cdef StringTable block_tags = StringTable("br p div li ul ol hr tr td table h1 h2 h3 h4 blockquote".split())
+cdef StringTable inline_tags = StringTable("a b i u em strong span font img sub sup small input".split())
+cdef StringTable clitics = StringTable("s m d re ve ll".split())
+cdef StringTable url_starts = StringTable("http:// https:/ www.".split())
+cdef StringTable titles = StringTable("mr mrs ms dr prof st vs".split())
+cdef StringTable abbreviations = StringTable("etc approx ca inc ltd oz lb lbs ft jr vol bzw usw".split())
+
+
+cdef struct Text:  # one text with its markup resolved
+    uint32_t* codes
+    uint8_t* kinds
+    int32_t* places  # where each character starts in the original; one more for the end
+    int32_t length
+
+
+cdef struct Output:
+    Strings* words
+    uint8_t* spelling  # scratch
+    int32_t* ids
+    int32_t* starts
+    int32_t* ends
+    int64_t* sentence_starts
+    int64_t tokens
+    int64_t sentences
+
+
+cdef inline uint32_t lowered(uint32_t code) noexcept nogil:
+    return code + 32 if c"A" <= code <= c"Z" else code
+
+
+cdef int32_t listed(Strings* table, const uint32_t* codes, int64_t count, bint fold) noexcept nogil:
+    """The id in `table` of a short ASCII string, or -1."""
+    cdef uint8_t name[12]
+    cdef int64_t i
+    if count > 12:
+        return -1
+    for i in range(count):
+        if codes[i] >= 128:
+            return -1
+        name[i] = lowered(codes[i]) if fold else codes[i]
+    return find_string(table, name, count)
+
+
+cdef inline int64_t name_end(const uint32_t* raw, int64_t at, int64_t end) noexcept nogil:
+    end = min(end, at + 12)
+    while at < end and (c"a" <= lowered(raw[at]) <= c"z" or c"0" <= raw[at] <= c"9"):
+        at += 1
+    return at
+
+
+cdef int64_t read_entity(const uint32_t* raw, int64_t at, int64_t end, uint32_t* code) noexcept nogil:
+    """Read `name;`, `#39;` or `#x27;` into `code`. Returns the place after it, or 0 if there is none."""
+    cdef bint numeric = at < end and raw[at] == c"#"
+    cdef int64_t i, digit, base = 10, value = 0, stop = name_end(raw, at + numeric, end)
+    if stop == end or raw[stop] != c";":
+        return 0
+    if numeric:
+        at += 1
+        if lowered(raw[at]) == c"x":
+            base, at = 16, at + 1
+        for i in range(at, stop):
+            digit = raw[i] - 48 if raw[i] <= c"9" else lowered(raw[i]) - 87
+            if digit >= base:
+                return 0
+            value = value * base + digit
+    else:
+        i = listed(&entity_names.strings, raw + at, stop - at, False)
+        value = entity_codes[i] if i >= 0 else 0
+    if not 0 < value <= 0x10FFFF:
+        return 0
+    code[0] = value
+    return stop + 1
+
+
+cdef int64_t read_tag(const uint32_t* raw, int64_t at, int64_t end, uint32_t* code) noexcept nogil:
+    """Read a common HTML tag, after its `<`, as white space. Returns the place after it, or 0."""
+    if at < end and raw[at] == c"/":
+        at += 1
+    cdef int64_t stop = name_end(raw, at, end)
+    cdef bint block = listed(&block_tags.strings, raw + at, stop - at, True) >= 0
+    cdef bint words = False, attributes = False
+    if not block and listed(&inline_tags.strings, raw + at, stop - at, True) < 0:
+        return 0
+    for at in range(stop, min(end, stop + LONGEST_TAG)):
+        if raw[at] == c"<" or (raw[at] == c">" and words and not attributes):  # as in "<i love it>"
+            return 0
+        if raw[at] == c">":
+            code[0] = 0x2029 if block else 32
+            return at + 1
+        attributes |= raw[at] == c"="
+        words |= raw[at] != c" " and raw[at] != c"/"
+    return 0
+
+
+cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
+    cdef uint32_t* codes = text.codes
+    cdef uint8_t* kinds = text.kinds
+    cdef int32_t* places = text.places
+    cdef int64_t at = 0, after, count = 0
+    cdef uint32_t code, markup = 0
+    while at < end:
+        code, places[count] = raw[at], at
+        at += 1
+        if code == c"&" or code == c"<":
+            after = read_entity(raw, at, end, &markup) if code == c"&" else read_tag(raw, at, end, &markup)
+            if after:
+                code, at = markup, after
+        codes[count], kinds[count] = code, facts(code) & 0xFF
+        count += 1
+    text.length, places[count] = count, end
+    for at in range(count, count + PADDING):
+        codes[at], kinds[at] = 32, SPACE
+    return 0
+
+
+cdef inline int32_t word_end(const Text* text, int32_t at) noexcept nogil:
+    cdef uint32_t code
+    while True:
+        while in_word(text.kinds[at]):
+            at += 1
+        code = text.codes[at]
+        if not (text.kinds[at - 1] == DIGIT and text.kinds[at + 1] == DIGIT):
+            return at
+        if not (code == c"." or code == c"," or code == c":"):  # 4.5, 1,000 and 10:30 are one token
+            return at
+        at += 1
+
+
+cdef int32_t url_end(const Text* text, int32_t start, int32_t stop) noexcept nogil:
+    """The end of the web address that begins with the word start:stop, or `stop` if none does."""
+    cdef int32_t prefix = 4 if stop - start == 3 else 7
+    cdef int32_t at = start + prefix
+    if listed(&url_starts.strings, text.codes + start, prefix, True) < 0:
+        return stop
+    while text.kinds[at] > PARAGRAPH and text.codes[at] < 128:
+        at += 1
+    while at > stop and not in_word(text.kinds[at - 1]):
+        at -= 1
+    return at
+
+
+cdef inline int32_t negation_end(const Text* text, int32_t at) noexcept nogil:
+    """After a word, the end of a following `'t` or ` 't` that makes its last letter `n't`; or 0."""
+    cdef int32_t mark = at + (text.codes[at] == c" ")
+    if text.kinds[mark] != APOSTROPHE or lowered(text.codes[at - 1]) != c"n":
+        return 0
+    return mark + 2 if lowered(text.codes[mark + 1]) == c"t" and not in_word(text.kinds[mark + 2]) else 0
+
+
+cdef int32_t symbol_end(const Text* text, int32_t start) noexcept nogil:
+    """The end of a token that is no run of letters and digits."""
+    cdef uint32_t code = text.codes[start], mouth
+    cdef uint8_t kind = text.kinds[start]
+    cdef int32_t at = start + 1
+    if kind == IDEOGRAPH or kind == EMOJI or kind == FLAG:
+        at += kind == FLAG and text.kinds[at] == FLAG
+        while text.kinds[at] == MARK or (text.kinds[at] == kind == EMOJI and text.codes[at - 1] == JOINER):
+            at += 1
+        return at
+    if kind == APOSTROPHE:
+        while in_word(text.kinds[at]) and at < start + 4:
+            at += 1
+        return at if listed(&clitics.strings, text.codes + start + 1, at - start - 1, True) >= 0 else start + 1
+    if code == c":" or code == c";":
+        at += text.codes[at] == c"-"
+        mouth = text.codes[at]
+        if (mouth == c")" or mouth == c"(" or mouth == c"D") and not in_word(text.kinds[at + 1]):
+            return at + 1
+    at = start + 1
+    while text.codes[at] == code and at < text.length and kind != QUOTE:
+        at += 1
+    return at
+
+
+cdef inline int32_t word_id(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
+    cdef uint64_t key = 1
+    cdef uint32_t bits = 0
+    cdef int32_t i, found
+    cdef int64_t size = 0
+    if stop - start <= SHORT:  # most words: the key comes straight from the letters
+        for i in range(start, stop):
+            key = key << 8 | text.codes[i]
+            bits |= text.codes[i]
+        if bits < 128:
+            found = find_key(&out.words.index, key)
+            if found >= 0:
+                return found
+    for i in range(start, stop):
+        size += put_utf8(out.spelling + size, text.codes[i])
+    return add_string(out.words, out.spelling, size)
+
+
+cdef int32_t symbol_id(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
+    """Spell quotes plainly, emoji without their modifiers, and runs with three characters at most."""
+    cdef uint8_t kind = text.kinds[start]
+    cdef int32_t i
+    cdef int64_t size = 0
+    if kind == IDEOGRAPH:
+        return word_id(text, start, stop, out)
+    if kind == QUOTE or kind == APOSTROPHE:
+        text.codes[start] = c'"' if kind == QUOTE else c"'"
+    for i in range(start, stop if kind == EMOJI else min(stop, start + 3)):
+        if text.kinds[i] != MARK:
+            size += put_utf8(out.spelling + size, text.codes[i])
+    return add_string(out.words, out.spelling, size)
+
+
+cdef inline void emit(const Text* text, int32_t start, int32_t stop, int32_t word, Output* out) noexcept nogil:
+    out.ids[out.tokens] = word
+    out.starts[out.tokens], out.ends[out.tokens] = text.places[start], text.places[stop]
+    out.tokens += 1
+
+
+cdef Ending ending_after(const Text* text, int32_t previous, int32_t start, int32_t stop) noexcept nogil:
+    """Judge the terminal mark start:stop. `previous` is where the token before it starts."""
+    cdef int32_t size = start - previous
+    if text.codes[start] == 0x2026:
+        return IF_CAPITAL
+    if text.codes[start] != c".":
+        return CLOSED
+    if size == 1 and LOWER <= text.kinds[previous] <= UPPER and stop == start + 1:  # an initial
+        return OPEN
+    if listed(&titles.strings, text.codes + previous, size, True) >= 0:
+        return OPEN
+    if stop > start + 1 or in_word(text.kinds[stop]):
+        return IF_CAPITAL
+    return IF_CAPITAL if listed(&abbreviations.strings, text.codes + previous, size, True) >= 0 else CLOSED
+
+
+cdef inline bint trails(const Text* text, int32_t start, int32_t stop, bint attached) noexcept nogil:
+    """Whether a token after a full stop still belongs to that sentence."""
+    cdef uint8_t kind = text.kinds[start]
+    if kind == QUOTE or kind == APOSTROPHE:
+        return attached
+    if text.codes[start] == c":" or text.codes[start] == c";":
+        return stop > start + 1
+    return kind == TERMINAL or kind == CLOSER or kind == EMOJI
+
+
+cdef int cut(const Text* text, Output* out) except -1 nogil:
+    cdef int32_t at = 0, stop, previous = 0, previous_stop = 0, negation, lines
+    cdef int64_t sentence_start = out.tokens
+    cdef uint8_t kind
+    cdef Ending ending = OPEN
+    cdef bint breaks
+    while True:
+        lines = 0
+        while text.kinds[at] <= MARK and at < text.length:  # a mark with no letter before it is skipped
+            lines += (text.kinds[at] == NEWLINE) + 2 * (text.kinds[at] == PARAGRAPH)
+            at += 1
+        if at >= text.length:
+            return 0
+        kind, negation = text.kinds[at], 0
+        if kind <= DIGIT:
+            stop = word_end(text, at)
+            if (text.codes[stop] == c":" or text.codes[stop] == c".") and 3 <= stop - at <= 5:
+                stop = url_end(text, at, stop)
+            negation = negation_end(text, stop)
+        else:
+            stop = symbol_end(text, at)
+
+        breaks = previous_stop == 0 or lines > 1 or (lines == 1 and kind != LOWER)
+        if ending != OPEN and not trails(text, at, stop, at == previous_stop):
+            breaks |= ending == CLOSED or kind == UPPER
+            ending = OPEN
+        if breaks or out.tokens - sentence_start + (negation > 0) >= MAX_SENTENCE:
+            sentence_start = out.sentence_starts[out.sentences] = out.tokens
+            out.sentences += 1
+            ending = OPEN
+
+        if negation:
+            if stop - 1 > at:
+                emit(text, at, stop - 1, word_id(text, at, stop - 1, out), out)
+            at, stop = stop - 1, negation
+            emit(text, at, stop, add_string(out.words, b"n't", 3), out)
+        elif kind <= DIGIT:
+            emit(text, at, stop, word_id(text, at, stop, out), out)
+        else:
+            emit(text, at, stop, symbol_id(text, at, stop, out), out)
+            if kind == TERMINAL and ending != CLOSED:
+                ending = ending_after(text, previous, at, stop)
+        previous, previous_stop, at = at, stop, stop
+
+
+def tokenize(str joined, const int64_t[::1] bounds):
+    """Tokenise the texts ``joined[bounds[i]:bounds[i + 1]]``.
+
+    Returns the distinct words; rows of the tokens' word ids, starts and ends; and the first token
+    of each sentence and of each text.
+    """
+    cdef Py_ssize_t i, size = len(joined) + 1, count = bounds.shape[0] - 1
+    cdef Py_ssize_t longest = np.diff(bounds).max(initial=0) + PADDING
+    cdef uint32_t[::1] raw = np.empty(size, dtype=np.uint32), codes = np.empty(longest, dtype=np.uint32)
+    cdef uint8_t[::1] kinds = np.empty(longest, dtype=np.uint8), spelling = np.empty(4 * longest, np.uint8)
+    cdef int32_t[::1] places = np.empty(longest, dtype=np.int32)
+    PyUnicode_AsUCS4(joined, &raw[0], size, 0)
+
+    cdef StringTable words = StringTable()
+    columns = np.empty((3, size), dtype=np.int32)
+    sentences, texts = np.empty(size, dtype=np.int64), np.empty(count, dtype=np.int64)
+    cdef int32_t[:, ::1] column = columns
+    cdef int64_t[::1] sentence_starts = sentences, text_starts = texts
+    cdef Text text = Text(&codes[0], &kinds[0], &places[0], 0)
+    cdef Output out = Output(
+        &words.strings, &spelling[0], &column[0, 0], &column[1, 0], &column[2, 0], &sentence_starts[0], 0, 0
+    )
+    with nogil:
+        for i in range(count):
+            text_starts[i] = out.tokens
+            resolve(&raw[bounds[i]], bounds[i + 1] - bounds[i], &text)
+            cut(&text, &out)
+    return words, columns[:, :out.tokens].copy(), sentences[:out.sentences].copy(), texts
