@@ -1,0 +1,180 @@
+"""Fit a CRF's weights, to CRFsuite's objective: Σ -log p(y|x) + c1·‖w‖₁ + c2·‖w‖₂²."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from mcx._optimize import Function, Iterate, descend
+from mcx._types import Array
+from mcx.crf.objective import ExactObjective, FastObjective, cut_into_shards
+from mcx.crf.problem import Examples, Features, find_features
+from mcx.crf.sequences import Sequences
+from mcx.crf.weights import MAX_LABELS, MAX_MAGNITUDE, Weights
+
+FLOAT32_MAGNITUDE = 1e6  # values and sequence weights beyond this are trained in float64 from the start
+
+
+@dataclass(frozen=True)
+class Settings:
+    """CRFsuite's parameters, with its defaults."""
+
+    c1: float = 0.0
+    c2: float = 1.0
+    max_iterations: int | None = None
+    delta: float = 1e-5
+    epsilon: float = 1e-5
+    period: int = 10
+    min_freq: float = 0.0
+    all_possible_states: bool = False
+    all_possible_transitions: bool = False
+    num_memories: int = 6
+    max_linesearch: int = 20
+    n_jobs: int | None = -1
+
+
+@dataclass(frozen=True)
+class Fit:
+    weights: Weights
+    objective: float
+    iterations: int
+    problem: str | None  # why training stopped short, if it did
+
+    @property
+    def converged(self) -> bool:
+        return self.problem is None
+
+
+# Hears of each iteration: its number, its objective, and a function that returns its weights.
+Observer: TypeAlias = Callable[[int, float, Callable[[], Weights]], None]
+
+
+def train(
+    sequences: Sequences,
+    labels: Array,
+    n_labels: int,
+    settings: Settings,
+    *,
+    allowed: Array | None = None,
+    sequence_weights: Array | None = None,
+    start: Weights | None = None,
+    observer: Observer | None = None,
+) -> Fit:
+    """Train by L-BFGS, or by OWL-QN when ``c1 > 0``.
+
+    `labels` has one label for each token. Where it is -1 the token may carry any label that its row of
+    `allowed`, a bool (n_tokens, n_labels) array, admits; without `allowed`, any label at all.
+    `start` is a warm start, with the same numbers for attributes and labels.
+    """
+    examples = checked_examples(sequences, labels, n_labels, allowed, sequence_weights)
+    features = features_of(examples, settings)
+    values: list[float] = []
+    problem: str | None = "the line search found no better weights"
+    for point in _descent(examples, features, settings, start):
+        values.append(point.value)
+        if observer is not None and len(values) > 1:
+            observer(len(values) - 1, point.value, partial(features.weights, point.x))
+        if _has_converged(point, values, settings):
+            problem = None
+            break
+        if settings.max_iterations is not None and len(values) > settings.max_iterations:
+            problem = f"it reached max_iterations={settings.max_iterations}"
+            break
+    else:
+        if point.gradient_norm**2 <= ROUNDING * abs(point.value):
+            problem = None
+    return Fit(features.weights(point.x), point.value, len(values) - 1, problem)
+
+
+def checked_examples(
+    sequences: Sequences, labels: Array, n_labels: int, allowed: Array | None, sequence_weights: Array | None
+) -> Examples:
+    if sequences.n_tokens == 0:
+        raise ValueError("there is nothing to train on: no sequence has a token")
+    if not 1 <= n_labels <= MAX_LABELS:
+        raise ValueError(f"a CRF takes 1 to {MAX_LABELS} labels, but there are {n_labels}")
+    labels = np.ascontiguousarray(labels, np.int32)
+    if labels.shape != (sequences.n_tokens,) or labels.min() < -1 or labels.max() >= n_labels:
+        raise ValueError(f"labels must hold one of range(-1, {n_labels}) for each token")
+    mask = None
+    if (unknown := labels < 0).any():
+        mask = labels[:, None] == np.arange(n_labels)
+        mask[unknown] = True if allowed is None else allowed[unknown]
+        if not (possible := mask.any(axis=1)).all():
+            raise ValueError(f"token {possible.argmin()} allows no label")
+    importance = np.ones(sequences.n_sequences)
+    if sequence_weights is not None:
+        importance = np.array(sequence_weights, np.float64)
+        if importance.shape != (sequences.n_sequences,):
+            raise ValueError(f"there are {sequences.n_sequences} sequences but {importance.size} weights")
+        if not (usable := (importance >= 0) & (importance <= MAX_MAGNITUDE)).all():
+            index = usable.argmin()
+            raise ValueError(
+                f"sequence {index} has the weight {importance[index]}; use a finite one, 0 or more"
+            )
+    return Examples(sequences, labels, mask, importance, n_labels)
+
+
+def features_of(examples: Examples, settings: Settings) -> Features:
+    return find_features(
+        examples, settings.min_freq, settings.all_possible_states, settings.all_possible_transitions
+    )
+
+
+def _has_converged(point: Iterate, values: list[float], settings: Settings) -> bool:
+    if point.gradient_norm <= settings.epsilon * max(1.0, point.norm):
+        return True
+    period = settings.period
+    return 0 < period < len(values) and values[-1 - period] - point.value < settings.delta * abs(point.value)
+
+
+def _descent(
+    examples: Examples, features: Features, settings: Settings, start: Weights | None
+) -> Iterator[Iterate]:
+    """Descend in float32 for as long as that finds better weights, then in float64."""
+    sequences, shards = examples.sequences, cut_into_shards(examples)
+    counts = np.zeros(sequences.n_attributes, np.int64)
+    np.add.at(counts, sequences.attributes, 1)
+    scale = _step_sizes(examples, features, counts)
+
+    def run(objective: Function, vector: Array) -> Iterator[Iterate]:
+        limits = {"memories": settings.num_memories, "max_trials": settings.max_linesearch}
+        return descend(
+            objective, vector, scale, l1=settings.c1, l2=settings.c2, n_jobs=settings.n_jobs, **limits
+        )
+
+    vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
+    magnitudes = (
+        sequences.largest_value,
+        examples.importance.max(),
+        np.abs(vector).max(initial=0),
+        settings.c1,
+        settings.c2,
+    )
+    fast = max(magnitudes) <= FLOAT32_MAGNITUDE
+    if fast:
+        scale = scale.astype(np.float32)
+        for point in run(FastObjective(shards, features, counts, settings.n_jobs), vector.astype(np.float32)):
+            vector = point.x
+            yield point
+    exact = run(ExactObjective(shards, features, settings.n_jobs), vector.astype(np.float64))
+    yield from exact
+
+
+def _step_sizes(examples: Examples, features: Features, counts: Array) -> Array:
+    """Expect smaller steps of the weights of frequent attributes, and of those with large values."""
+    sequences = examples.sequences
+    sizes = (1.0 + counts) ** -POWER
+    if sequences.values is not None:
+        squares = np.bincount(
+            sequences.attributes, np.square(sequences.values, dtype=np.float64), len(counts)
+        )
+        sizes /= np.sqrt(np.maximum(1, squares / np.maximum(1, counts)))
+    transitions = np.full(len(features.transitions), (1 + sequences.n_tokens / features.n_labels) ** -POWER)
+    return np.concatenate([np.repeat(sizes, np.diff(features.offsets)), transitions])
+
+
+POWER = 1 / 8
+ROUNDING = 1e-10
