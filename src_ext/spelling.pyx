@@ -16,7 +16,7 @@ cdef enum:
 
 def fold_case(StringTable words):
     """Return the distinct lower-case forms, and each word's id among them."""
-    cdef StringTable folded = StringTable()
+    cdef StringTable folded = StringTable(room=len(words))
     cdef Strings* table = &words.strings
     cdef int32_t word
     cdef int64_t at, size, longest = 0

@@ -6,6 +6,8 @@ from libc.string cimport memcmp
 
 cdef extern from "intrinsics.h" nogil:
     void prefetch "mcx_prefetch"(const void* address)
+    uint64_t load_little "mcx_load_little"(const uint8_t* eight)
+    uint64_t load_big "mcx_load_big"(const uint8_t* eight)
 
 cdef enum:
     SHORT = 7  # a string of up to this many bytes is its own key
@@ -57,11 +59,9 @@ cdef inline uint64_t string_key(const uint8_t* text, int64_t length) noexcept no
         for i in range(length):
             key = key << 8 | text[i]
         return key
-    for i in range(length):
-        key = key << 8 | text[i]
-        if i & 7 == 7:
-            digest = combine(digest, key)
-    return combine(digest, key) | (1ULL << 63)
+    for i in range(length >> 3):
+        digest = combine(digest, load_big(text + 8 * i))
+    return combine(digest, load_big(text + length - 8)) | (1ULL << 63)
 
 
 cdef inline uint64_t home(const Index* index, uint64_t key) noexcept nogil:
@@ -93,7 +93,12 @@ cdef inline const uint8_t* string_at(const Strings* table, int32_t entry) noexce
 
 
 cdef inline int32_t find_string(const Strings* table, const uint8_t* text, int64_t length) noexcept nogil:
-    cdef uint64_t key = string_key(text, length)
+    return find_keyed(table, text, length, string_key(text, length))
+
+
+cdef inline int32_t find_keyed(
+    const Strings* table, const uint8_t* text, int64_t length, uint64_t key
+) noexcept nogil:
     cdef uint64_t at = home(&table.index, key)
     cdef int32_t entry
     while True:

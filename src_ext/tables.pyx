@@ -37,6 +37,10 @@ cdef int rebuild(Index* index, int bits) except -1 nogil:
     return 0
 
 
+cdef int bits_for(entries) except -1:
+    return max(FIRST_BITS, int(2 * entries).bit_length())
+
+
 cdef inline bint is_full(const Index* index) noexcept nogil:
     return 2 * <uint64_t>index.count > index.mask
 
@@ -78,7 +82,7 @@ cdef class KeyTable:
 
     def __cinit__(self, keys=None):
         cdef int64_t expected = 0 if keys is None else len(keys)
-        rebuild(&self.index, max(FIRST_BITS, int(2 * expected).bit_length()))
+        rebuild(&self.index, bits_for(expected))
         if expected:
             self.add(keys)
 
@@ -138,11 +142,11 @@ cdef int compare_pieces(const void* left, const void* right) noexcept nogil:
 cdef class StringTable:
     """Distinct strings, held as UTF-8 and numbered in order of arrival."""
 
-    def __cinit__(self, strings=None):
-        rebuild(&self.strings.index, FIRST_BITS)
+    def __cinit__(self, strings=None, room=0):
+        rebuild(&self.strings.index, bits_for(room))
         self.strings.content_capacity = 1024
         self.strings.content = <uint8_t*>resized(NULL, self.strings.content_capacity)
-        self.strings.offsets = <int64_t*>resized(NULL, (1 << FIRST_BITS) * sizeof(int64_t))
+        self.strings.offsets = <int64_t*>resized(NULL, (self.strings.index.mask // 2 + 2) * sizeof(int64_t))
         self.strings.offsets[0] = 0
         if strings is not None:
             self.add(strings)
@@ -179,26 +183,30 @@ cdef class StringTable:
         cdef int32_t[::1] ids = result
         cdef Strings* other
         cdef int32_t i
+        cdef uint64_t[::1] keys
         cdef bytes encoded
         if isinstance(strings, StringTable):
             other = &(<StringTable>strings).strings
+            keys = strings.keys()
             with nogil:
                 for i in range(other.index.count):
-                    ids[i] = id_of(&self.strings, string_at(other, i), string_length(other, i), grow)
+                    if i + LOOKAHEAD < other.index.count:
+                        prefetch_key(&self.strings.index, keys[i + LOOKAHEAD])
+                    ids[i] = id_of(&self.strings, string_at(other, i), string_length(other, i), keys[i], grow)
         else:
             for i in range(ids.shape[0]):
                 encoded = str.encode(strings[i], "utf-8", "surrogatepass")
-                ids[i] = id_of(&self.strings, encoded, len(encoded), grow)
+                ids[i] = id_of(&self.strings, encoded, len(encoded), string_key(encoded, len(encoded)), grow)
         return result
 
     def take(self, const int32_t[::1] ids):
-        """Return a table of just these strings, in this order."""
-        cdef StringTable taken = StringTable()
+        """Return a table of just these distinct ids' strings, in this order."""
+        cdef StringTable taken = StringTable(room=ids.shape[0])
         cdef Strings* table = &self.strings
         cdef Py_ssize_t i
         with nogil:
             for i in range(ids.shape[0]):
-                add_string(&taken.strings, string_at(table, ids[i]), string_length(table, ids[i]))
+                insert_string(&taken.strings, string_at(table, ids[i]), string_length(table, ids[i]))
         return taken
 
     def keys(self):
@@ -236,8 +244,11 @@ cdef class StringTable:
         return result
 
 
-cdef inline int32_t id_of(Strings* table, const uint8_t* text, int64_t length, bint grow) except -2 nogil:
-    return add_string(table, text, length) if grow else find_string(table, text, length)
+cdef inline int32_t id_of(
+    Strings* table, const uint8_t* text, int64_t length, uint64_t key, bint grow
+) except -2 nogil:
+    cdef int32_t found = find_keyed(table, text, length, key)
+    return insert_string(table, text, length) if grow and found < 0 else found
 
 
 cdef str decoded(const Strings* table, int32_t entry):

@@ -5,12 +5,16 @@ Every look ahead is bounded, so time is linear in the text.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from mcx._ext.characters cimport (
     APOSTROPHE, CLOSER, DIGIT, EMOJI, FLAG, IDEOGRAPH, LOWER, MARK, NEWLINE, PARAGRAPH, QUOTE, SPACE,
     TERMINAL, UPPER, facts, in_word, put_utf8,
 )
-from mcx._ext.tables cimport SHORT, Strings, StringTable, add_string, find_key, find_string
+from mcx._ext.ordered_set cimport lowest_bit
+from mcx._ext.tables cimport (
+    SHORT, Strings, StringTable, add_string, find_key, find_string, load_big, load_little,
+)
 
 from html.entities import name2codepoint
 
@@ -23,7 +27,8 @@ cpdef enum:
     MAX_SENTENCE = 200  # tokens; a longer sentence is cut
 
 cdef enum:
-    PADDING = 8  # spaces after a text, so that short look-aheads need no bounds test
+    PADDING = 16  # spaces after a text, so that short look-aheads need no bounds test
+    STRIDE = 16
     LONGEST_TAG = 500
     JOINER = 0x200D
 
@@ -39,10 +44,12 @@ cdef StringTable clitics = StringTable("s m d re ve ll".split())
 cdef StringTable url_starts = StringTable("http:// https:/ www.".split())
 cdef StringTable titles = StringTable("mr mrs ms dr prof st vs".split())
 cdef StringTable abbreviations = StringTable("etc approx ca inc ltd oz lb lbs ft jr vol bzw usw".split())
+cdef uint8_t[128] ascii_kinds = [facts(code) & 0xFF for code in range(128)]
 
 
 cdef struct Text:  # one text with its markup resolved
     uint32_t* codes
+    uint8_t* ascii  # the code, or 128 where it is not ASCII
     uint8_t* kinds
     int32_t* places  # where each character starts in the original; one more for the end
     int32_t length
@@ -127,32 +134,68 @@ cdef int64_t read_tag(const uint32_t* raw, int64_t at, int64_t end, uint32_t* co
     return 0
 
 
+cdef inline bint copy_plain(const uint32_t* raw, int32_t at, Text* text, int64_t to) noexcept nogil:
+    """Take STRIDE characters at once if they are ASCII with no markup. These loops compile to vector code."""
+    cdef uint32_t[STRIDE] codes
+    cdef uint32_t special = 0
+    cdef int32_t* places = text.places + to
+    cdef uint8_t* ascii = text.ascii + to
+    cdef uint8_t* kinds = text.kinds + to
+    cdef int i
+    memcpy(codes, raw + at, sizeof(codes))
+    for i in range(STRIDE):
+        special |= codes[i] >> 7 | (codes[i] == c"&") | (codes[i] == c"<")
+    if special:
+        return False
+    memcpy(text.codes + to, codes, sizeof(codes))
+    for i in range(STRIDE):
+        places[i] = at + i
+    for i in range(STRIDE):
+        ascii[i] = codes[i]
+    for i in range(STRIDE):
+        kinds[i] = ascii_kinds[codes[i]]
+    return True
+
+
 cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
-    cdef uint32_t* codes = text.codes
-    cdef uint8_t* kinds = text.kinds
-    cdef int32_t* places = text.places
     cdef int64_t at = 0, after, count = 0
     cdef uint32_t code, markup = 0
     while at < end:
-        code, places[count] = raw[at], at
-        at += 1
-        if code == c"&" or code == c"<":
-            after = read_entity(raw, at, end, &markup) if code == c"&" else read_tag(raw, at, end, &markup)
-            if after:
-                code, at = markup, after
-        codes[count], kinds[count] = code, facts(code) & 0xFF
-        count += 1
-    text.length, places[count] = count, end
+        if at + STRIDE <= end and copy_plain(raw, at, text, count):
+            at, count = at + STRIDE, count + STRIDE
+            continue
+        for _ in range(STRIDE):
+            code, text.places[count] = raw[at], at
+            at += 1
+            if code == c"&" or code == c"<":
+                after = read_entity(raw, at, end, &markup) if code == c"&" else read_tag(raw, at, end, &markup)
+                if after:
+                    code, at = markup, after
+            text.codes[count], text.ascii[count], text.kinds[count] = code, min(code, 128), facts(code) & 0xFF
+            count += 1
+            if at == end:
+                break
+    text.length, text.places[count] = count, end
     for at in range(count, count + PADDING):
-        codes[at], kinds[at] = 32, SPACE
+        text.codes[at], text.ascii[at], text.kinds[at] = 32, 32, SPACE
     return 0
+
+
+cdef inline int word_run(const uint8_t* kinds) noexcept nogil:
+    """How many of the next eight characters continue a word. Their kinds are 4 to 7, so two bits tell."""
+    cdef uint64_t eight = load_little(kinds)
+    cdef uint64_t others = (~eight | eight >> 1) & 0x0404040404040404ULL
+    return lowest_bit(others) >> 3 if others else 8
 
 
 cdef inline int32_t word_end(const Text* text, int32_t at) noexcept nogil:
     cdef uint32_t code
+    cdef int run
     while True:
-        while in_word(text.kinds[at]):
-            at += 1
+        run = word_run(text.kinds + at)
+        at += run
+        if run == 8:
+            continue
         code = text.codes[at]
         if not (text.kinds[at - 1] == DIGIT and text.kinds[at + 1] == DIGIT):
             return at
@@ -208,18 +251,14 @@ cdef int32_t symbol_end(const Text* text, int32_t start) noexcept nogil:
 
 
 cdef inline int32_t word_id(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
-    cdef uint64_t key = 1
-    cdef uint32_t bits = 0
+    cdef uint64_t letters
     cdef int32_t i, found
     cdef int64_t size = 0
     if stop - start <= SHORT:  # most words: the key comes straight from the letters
-        for i in range(start, stop):
-            key = key << 8 | text.codes[i]
-            bits |= text.codes[i]
-        if bits < 128:
-            found = find_key(&out.words.index, key)
-            if found >= 0:
-                return found
+        letters = load_big(text.ascii + start) >> (64 - 8 * (stop - start))
+        found = find_key(&out.words.index, letters | 1ULL << 8 * (stop - start))
+        if found >= 0 and not letters & 0x8080808080808080ULL:
+            return found
     for i in range(start, stop):
         size += put_utf8(out.spelling + size, text.codes[i])
     return add_string(out.words, out.spelling, size)
@@ -230,7 +269,7 @@ cdef int32_t symbol_id(const Text* text, int32_t start, int32_t stop, Output* ou
     cdef uint8_t kind = text.kinds[start]
     cdef int32_t i
     cdef int64_t size = 0
-    if kind == IDEOGRAPH:
+    if kind == IDEOGRAPH or (stop == start + 1 and kind > QUOTE):
         return word_id(text, start, stop, out)
     if kind == QUOTE or kind == APOSTROPHE:
         text.codes[start] = c'"' if kind == QUOTE else c"'"
@@ -280,6 +319,7 @@ cdef int cut(const Text* text, Output* out) except -1 nogil:
     cdef bint breaks
     while True:
         lines = 0
+        at += text.codes[at] == c" "
         while text.kinds[at] <= MARK and at < text.length:  # a mark with no letter before it is skipped
             lines += (text.kinds[at] == NEWLINE) + 2 * (text.kinds[at] == PARAGRAPH)
             at += 1
@@ -288,7 +328,7 @@ cdef int cut(const Text* text, Output* out) except -1 nogil:
         kind, negation = text.kinds[at], 0
         if kind <= DIGIT:
             stop = word_end(text, at)
-            if (text.codes[stop] == c":" or text.codes[stop] == c".") and 3 <= stop - at <= 5:
+            if (text.kinds[stop] != SPACE) & (text.kinds[stop + 1] != SPACE) and 3 <= stop - at <= 5:
                 stop = url_end(text, at, stop)
             negation = negation_end(text, stop)
         else:
@@ -326,16 +366,17 @@ def tokenize(str joined, const int64_t[::1] bounds):
     cdef Py_ssize_t i, size = len(joined) + 1, count = bounds.shape[0] - 1
     cdef Py_ssize_t longest = np.diff(bounds).max(initial=0) + PADDING
     cdef uint32_t[::1] raw = np.empty(size, dtype=np.uint32), codes = np.empty(longest, dtype=np.uint32)
-    cdef uint8_t[::1] kinds = np.empty(longest, dtype=np.uint8), spelling = np.empty(4 * longest, np.uint8)
+    cdef uint8_t[::1] ascii = np.empty(longest, dtype=np.uint8), kinds = np.empty(longest, dtype=np.uint8)
+    cdef uint8_t[::1] spelling = np.empty(4 * longest, dtype=np.uint8)
     cdef int32_t[::1] places = np.empty(longest, dtype=np.int32)
     PyUnicode_AsUCS4(joined, &raw[0], size, 0)
 
-    cdef StringTable words = StringTable()
+    cdef StringTable words = StringTable(room=min(size // 32, 8000))
     columns = np.empty((3, size), dtype=np.int32)
     sentences, texts = np.empty(size, dtype=np.int64), np.empty(count, dtype=np.int64)
     cdef int32_t[:, ::1] column = columns
     cdef int64_t[::1] sentence_starts = sentences, text_starts = texts
-    cdef Text text = Text(&codes[0], &kinds[0], &places[0], 0)
+    cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &places[0], 0)
     cdef Output out = Output(
         &words.strings, &spelling[0], &column[0, 0], &column[1, 0], &column[2, 0], &sentence_starts[0], 0, 0
     )
