@@ -88,7 +88,11 @@ def test_a_long_sequence_keeps_its_precision():
     _, sequences, weights, _ = problem(3, [100_000], size=5)
     fast, exact = weights.lattice(sequences), weights.lattice(sequences, exact=True)
     assert fast.scores.dtype == np.float32
-    assert (fast.viterbi() != exact.viterbi()).sum() <= 10
+    found, best = (  # the paths themselves may differ, since some tie
+        exact.scores[np.arange(len(path)), path].sum() + weights.transitions[path[:-1], path[1:]].sum()
+        for path in (fast.viterbi(), exact.viterbi())
+    )
+    assert found == pytest.approx(best, abs=1e-4)
     np.testing.assert_allclose(exact.marginals().sum(axis=1), 1, atol=1e-9)
 
 
