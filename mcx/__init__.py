@@ -17,6 +17,8 @@ if _TYPE_CHECKING:
     from mcx._errors import ModelFileError as ModelFileError
     from mcx._types import Opinion as Opinion
     from mcx._types import Span as Span
+    from mcx.analysis.pipeline import analyze as analyze
+    from mcx.analysis.pipeline import iter_analyze as iter_analyze
 
 __version__ = "1.0.0"
 
@@ -38,6 +40,7 @@ _HOMES = {
     "Vectorizer": "text.vectorizer",
     "analyze": "analysis.pipeline",
     "cooccurrence": "_cooccurrence",
+    "iter_analyze": "analysis.pipeline",
     "load": "_archive",
 }
 __all__ = sorted(_HOMES)

@@ -17,10 +17,10 @@ class ParquetRows:
     def __init__(self, source: Source) -> None:
         self._source = source
         with self._open() as file:
-            self.schema = file.schema_arrow
+            self.types = {field.name: field.type for field in file.schema_arrow}
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_unpacked_size(source.name, source.size, sum(group.total_byte_size for group in groups))
-        self.columns = self.schema.names
+        self.columns = list(self.types)
 
     def rows(self, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
         with self._open() as file:

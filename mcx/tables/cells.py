@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -43,9 +44,12 @@ def _parse_rating(cell: str) -> float | None:
     return rating if rating <= 100 else None
 
 
-def rating_scale(highest: float) -> int:
-    """The top of the usual scale that reaches `highest`."""
-    return next(top for top in (1, 5, 10, 100) if highest <= top)
+def rating_scale(counts: Mapping[float, int]) -> int:
+    """The top of the shortest usual scale that holds the ratings. A few typing errors do not set it."""
+    strays = sum(counts.values()) // 20
+    return next(
+        top for top in (1, 5, 10, 100) if sum(n for rating, n in counts.items() if rating > top) <= strays
+    )
 
 
 def rating_polarity(rating: float, scale: int) -> str:
@@ -62,10 +66,11 @@ class Unreadable:
         self.count = 0
         self.first = ""
 
-    def add(self, row: int, cell: Any, count: int = 1) -> None:
-        self.count += count
-        text = as_label(cell)[:40]
-        self.first = self.first or f"row {row}: {repr(text) if text else 'empty'}"
+    def add(self, row: int, cell: Any) -> None:
+        self.count += 1
+        if not self.first:
+            text = as_label(cell)[:40]
+            self.first = f"row {row}: {repr(text) if text else 'empty'}"
 
     def warn(self, consequence: str) -> None:
         if self.count:

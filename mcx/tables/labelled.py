@@ -1,6 +1,7 @@
 """Read a whole table for training: its texts, with or without labels."""
 
 import logging
+from collections import Counter
 from typing import Any
 
 from mcx._types import StrPath
@@ -91,8 +92,7 @@ def _are_stars(column: str, cells: list[Any]) -> bool:
 
 def _polarities(cells: list[Any]) -> list[str]:
     ratings = [as_rating(cell) for cell in cells]
-    known = sorted(rating for rating in ratings if rating is not None)
-    scale = rating_scale(known[len(known) * 9 // 10] if known else 5)  # a few typing errors do not set it
+    scale = rating_scale(Counter(rating for rating in ratings if rating is not None))
     return ["" if rating is None or rating > scale else rating_polarity(rating, scale) for rating in ratings]
 
 

@@ -34,7 +34,7 @@ class TableFile:
 
     def __init__(self, name: str, content: Rows) -> None:
         self.name, self.columns, self.rows = name, content.columns, content.rows
-        self.schema = content.schema if isinstance(content, ParquetRows) else None
+        self.types = content.types if isinstance(content, ParquetRows) else {}
 
     def find(self, name: str) -> str:
         """The column called `name`, in any letter case."""

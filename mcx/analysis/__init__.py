@@ -1,0 +1,1 @@
+"""The whole pipeline: from texts to sentiment, opinions and aspects."""

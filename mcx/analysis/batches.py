@@ -1,0 +1,78 @@
+"""Rows on their way through the pipeline, a batch at a time."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mcx._types import Array, OpinionTable
+from mcx.text.tokens import MAX_TEXT_LENGTH
+
+BATCH_ROWS = 2000
+BATCH_CHARACTERS = 250_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows. A missing text is None. `cells` holds each row as it was read, text first."""
+
+    first_row: int
+    texts: list[str | None]
+    cells: list[Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the models say about a batch."""
+
+    classes: list[Any]
+    sentiments: Array  # int32, per text: index into `classes`; -1 for a blank text
+    probabilities: Array  # float64, per text: of that class
+    opinions: OpinionTable
+
+    def labels(self) -> list[Any]:
+        names = [*self.classes, None]
+        return [names[code] for code in self.sentiments.tolist()]
+
+
+def in_batches(rows: Iterable[Sequence[Any]], first_row: int = 0) -> Iterator[Batch]:
+    """Gather rows, each of which starts with its text. Batches are cut by the data alone."""
+    cells: list[Sequence[Any]] = []
+    texts: list[str | None] = []
+    characters = 0
+    for row in rows:
+        text = row[0]
+        if isinstance(text, str):
+            characters += len(text)
+            if len(text) > MAX_TEXT_LENGTH:
+                place = f"row {first_row + len(texts)}"
+                raise ValueError(f"{place} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}")
+        elif _is_missing(text):
+            text = None
+        else:
+            raise TypeError(
+                f"texts[{first_row + len(texts)}] is {text!r:.40}, not a string or a missing value"
+            )
+        texts.append(text)
+        cells.append(row)
+        if len(texts) == BATCH_ROWS or characters >= BATCH_CHARACTERS:
+            yield Batch(first_row, texts, cells)
+            first_row += len(texts)
+            cells, texts, characters = [], [], 0
+    if texts:
+        yield Batch(first_row, texts, cells)
+
+
+def check_collection(texts: object) -> None:
+    """Refuse things that can be iterated, but not into texts."""
+    if isinstance(texts, str | bytes):
+        raise TypeError("texts must be a list of texts, not a single string; wrap it as [text]")
+    if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
+        raise TypeError(f"texts must be a list or one column of texts, not a {type(texts).__name__}")
+
+
+def _is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # its markers can only occur once it is imported
+    if value is None or (pandas is not None and pandas.isna(value) is True):
+        return True
+    return isinstance(value, float) and value != value

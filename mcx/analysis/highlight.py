@@ -1,0 +1,57 @@
+"""Texts as HTML, with their targets and expressions marked. Everything from a user is escaped here."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from markupsafe import Markup, escape
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+# The underline differs as well as the colour, for colour-blind readers and for print.
+_STYLES = {
+    "positive": "background:#dcebf8;border-bottom:2px solid #1769aa",
+    "negative": "background:#fde6d2;border-bottom:2px dotted #b54a00",
+    "neutral": "background:#e9ebee",
+}
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def highlight(text: str, opinions: Sequence[Any], inline_style: bool = False) -> Markup:
+    """Targets are bold, and expressions are marked by polarity. Spans may overlap."""
+    targets = [opinion.target for opinion in opinions if opinion.target]
+    expressions = {
+        opinion.expression: opinion.polarity or "neutral" for opinion in opinions if opinion.expression
+    }
+    cuts = {0, len(text), *(min(edge, len(text)) for span in (*targets, *expressions) for edge in span)}
+    pieces = []
+    for start, end in pairwise(sorted(cuts)):
+        piece = escape(printable(html.unescape(_LINE_BREAK.sub(" ", text[start:end]))))
+        if any(span.start <= start < span.end for span in targets):
+            piece = Markup("<b>{}</b>").format(piece)
+        if polarity := next((p for span, p in expressions.items() if span.start <= start < span.end), None):
+            if inline_style:
+                piece = Markup('<mark style="color:#111;{}">{}</mark>').format(_STYLES[polarity], piece)
+            else:
+                piece = Markup('<mark class="{}">{}</mark>').format(polarity, piece)
+        pieces.append(piece)
+    return Markup().join(pieces)
+
+
+def html_table(columns: Iterable[str], rows: Sequence[Iterable[Any]], total: int) -> str:
+    """The first `rows` of `total`, for a notebook."""
+
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        return (
+            "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        )
+
+    more = f"<p>{len(rows)} of {total:,} shown</p>" if total > len(rows) else ""
+    # The classes stop a notebook from typesetting what lies between two prices as mathematics.
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return opening + line("th", columns) + "".join(line("td", row) for row in rows) + "</table>" + more

@@ -1,0 +1,38 @@
+"""Notice texts that are plainly not in the models' language."""
+
+import re
+import warnings
+from collections.abc import Sequence
+
+from mcx._errors import AdaptationWarning
+
+# Frequent in English reviews, and no common word in another widespread language.
+_ENGLISH = frozenset(
+    """the and it this that these they with for you my have has had but not very are were would will just
+    from about after when what which than too out one its our your be been can did does doesn didn don of
+    good great love loved like nice bad poor best easy works work well really quality price fast""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]+")
+TEXTS_CHECKED = 500
+FEWEST_WORDS = 6  # a shorter text proves nothing
+ENGLISH_SHARE = 0.08  # of a text's words; English reviews have about 0.3
+ALARMING_SHARE = 0.3  # of the texts
+
+
+def check_language(texts: Sequence[str], language: str | None) -> None:
+    """Warn if many `texts` are not English for an English model, or are English for another."""
+    verdicts = []
+    for text in texts[:: len(texts) // TEXTS_CHECKED + 1]:
+        words = _WORD.findall(text[:500].lower())
+        if len(words) >= FEWEST_WORDS:
+            verdicts.append(sum(word in _ENGLISH for word in words) >= ENGLISH_SHARE * len(words))
+    if not verdicts or language is None:
+        return
+    english = sum(verdicts) / len(verdicts)
+    if language.lower() in ("en", "english") and 1 - english >= ALARMING_SHARE:
+        problem = f"{1 - english:.0%} of the texts do not look like English, which is the model's language"
+    elif language.lower() not in ("en", "english") and english > 1 - ALARMING_SHARE:
+        problem = f"{english:.0%} of the texts look like English, but the model's language is {language!r}"
+    else:
+        return
+    warnings.warn(f"{problem}; their results will mean little", AdaptationWarning, stacklevel=2)

@@ -1,0 +1,141 @@
+"""Analyse texts: all at once, or as a stream."""
+
+import marshal
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO
+
+from mcx._parallel import stream_blocks, thread_count
+from mcx._types import StrPath
+from mcx.analysis.batches import Batch, check_collection, in_batches
+from mcx.analysis.models import Models
+from mcx.analysis.naming import Groups
+from mcx.analysis.result import Analysis, AnalysisStream, Part
+from mcx.analysis.sample import Sample
+from mcx.sentiment.classifier import SentimentClassifier
+from mcx.targets.extractor import TargetExtractor
+
+
+def analyze(
+    texts: Iterable[str | None],
+    n_jobs: int | None = -1,
+    *,
+    adapt: bool = True,
+    sentiment_model: SentimentClassifier | StrPath | None = None,
+    target_model: TargetExtractor | StrPath | None = None,
+    seed: int = 0,
+) -> Analysis:
+    """Find the sentiment of each text, and what it praises and criticises.
+
+    Parameters
+    ----------
+    texts : iterable of str
+        A blank or missing text (None, NaN) gives a result with no sentiment, so that rows stay aligned.
+    n_jobs : int, default=-1
+        Threads to use; -1 is every core. The result does not depend on it.
+    adapt : bool, default=True
+        Adapt both models to a sample of up to 10,000 of the texts first. Fewer than 100 are too few for that.
+    sentiment_model : SentimentClassifier or path, optional
+        The default is the bundled English model.
+    target_model : TargetExtractor or path, optional
+        Likewise.
+    seed : int, default=0
+        Chooses the sample.
+
+    Returns
+    -------
+    Analysis
+        A sequence with one item for each text, which has ``sentiment``, ``probability`` and ``opinions``.
+        Its ``aspects()`` sums the opinions up, and ``to_dataframe()`` converts it.
+
+    Examples
+    --------
+    >>> import mcx
+    >>> result = mcx.analyze(["The battery is great.", None])
+    >>> [review.sentiment for review in result]
+    ['positive', None]
+    >>> result.aspects()[0].name
+    'battery'
+    """
+    check_collection(texts)
+    thread_count(n_jobs)
+    batches = list(in_batches(zip(texts)))
+    models = Models.load(sentiment_model, target_model).prepared(Sample(batches, seed).texts(), adapt, n_jobs)
+    index = texts.index if hasattr(texts, "iloc") else None  # type: ignore[attr-defined]
+    return Analysis(list(run_batches(models, batches, n_jobs)), index)
+
+
+def iter_analyze(
+    texts: Iterable[str | None],
+    n_jobs: int | None = -1,
+    *,
+    adapt: bool = True,
+    sentiment_model: SentimentClassifier | StrPath | None = None,
+    target_model: TargetExtractor | StrPath | None = None,
+    seed: int = 0,
+    groups: Groups | None = None,
+) -> AnalysisStream:
+    """Yield the results of `analyze` in order, in memory that does not grow with the input.
+
+    Adaptation samples the whole input, so the texts are first read to their end, into a temporary file.
+    With ``adapt=False`` they are read only a few batches ahead, and need not end.
+
+    Parameters
+    ----------
+    texts, n_jobs, adapt, sentiment_model, target_model, seed
+        As for `analyze`.
+    groups : dict, optional
+        Your own aspects, such as ``{"battery": ["charge", "power"]}``.
+
+    Returns
+    -------
+    AnalysisStream
+        An iterator with one item for each text. Its ``aspects()`` sums up the opinions so far.
+
+    Examples
+    --------
+    >>> import mcx
+    >>> stream = mcx.iter_analyze(f"Kettle {n} has a terrible lid." for n in range(3))
+    >>> [review.sentiment for review in stream]
+    ['negative', 'negative', 'negative']
+    >>> stream.aspects()[0].criticism
+    3
+    """
+    check_collection(texts)
+    thread_count(n_jobs)
+    models = Models.load(sentiment_model, target_model)
+
+    def parts() -> Iterator[Part]:
+        batches = in_batches(zip(texts))
+        if not adapt:
+            first = list(islice(batches, 1))
+            models.prepared(Sample(first).texts(), adapt, n_jobs)
+            yield from run_batches(models, chain(first, batches), n_jobs)
+            return
+        with tempfile.TemporaryFile() as spool:
+            sample = Sample(_copied(batches, spool), seed)
+            yield from run_batches(models.prepared(sample.texts(), adapt, n_jobs), _replayed(spool), n_jobs)
+
+    return AnalysisStream(parts(), groups)
+
+
+def run_batches(models: Models, batches: Iterable[Batch], n_jobs: int | None) -> Iterator[Part]:
+    """Analyse batches on threads, in order."""
+    return stream_blocks(lambda batch: (batch, models.run(batch.texts)), batches, n_jobs)
+
+
+def _copied(batches: Iterable[Batch], spool: IO[bytes]) -> Iterator[Batch]:
+    for batch in batches:
+        content = marshal.dumps([text if text is None else str(text) for text in batch.texts])
+        spool.write(len(content).to_bytes(8) + content)
+        yield batch
+
+
+def _replayed(spool: IO[bytes]) -> Iterator[Batch]:
+    def texts() -> Iterator[str | None]:
+        spool.seek(0)
+        while size := int.from_bytes(spool.read(8)):
+            yield from marshal.loads(spool.read(size))
+
+    return in_batches(zip(texts()))

@@ -1,0 +1,39 @@
+"""Counting in bounded memory."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class Tally:
+    """Exact counts of up to `capacity` keys. Beyond that the rarer half is forgotten.
+
+    A frequent key is never in the rarer half, so it loses at most its first few occurrences.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self.counts: Counter[Any] = Counter()
+        self.exact = True
+
+    def add(self, keys: Iterable[Any] | Mapping[Any, int]) -> bool:
+        """Count `keys`, and say whether any had to be forgotten."""
+        self.counts.update(keys)
+        if len(self.counts) <= self.capacity:
+            return False
+        self.counts = Counter(dict(self.counts.most_common(self.capacity // 2)))
+        self.exact = False
+        return True
+
+    def merge(self, other: "Tally") -> bool:
+        self.exact &= other.exact
+        return self.add(other.counts)
+
+    def ranked(self) -> dict[Any, list[tuple[Any, int]]]:
+        """For keys that are (owner, value): each owner's values and counts, commonest first."""
+        owners: dict[Any, list[tuple[Any, int]]] = {}
+        for (owner, value), count in self.counts.items():
+            owners.setdefault(owner, []).append((value, count))
+        for values in owners.values():
+            values.sort(key=lambda entry: (-entry[1], entry[0]))
+        return owners

@@ -1,0 +1,90 @@
+"""``mcx analyze``."""
+
+import sys
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from mcx.cli.options import INPUT_FILE, OUTPUT_FILE, jobs_option
+from mcx.cli.reading import TABLE_FILE, reading_options
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "heading": {"bold": True},
+    "positive": {"fg": "blue"},
+    "negative": {"fg": "yellow"},
+}
+
+
+@click.command(short_help="Find the sentiment, likes and dislikes in a file of reviews.")
+@click.argument("file", type=TABLE_FILE)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Write a record for each row: .jsonl, .csv or .parquet, or - for standard output.",
+)
+@click.option("--report", type=OUTPUT_FILE, help="Write the report, one HTML file.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column to the output. Repeatable.")
+@click.option("--group-by", metavar="COLUMN", help="Compare products, or any other groups.")
+@click.option("--date-column", metavar="COLUMN", help="Show the trend.")
+@click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@click.option("--rating-column", metavar="COLUMN", help="Show how the sentiment agrees with the stars.")
+@click.option("--aspects", type=INPUT_FILE, help='Your own aspects, as JSON: {"battery": ["charge"]}.')
+@reading_options
+@click.option("--sentiment-model", type=INPUT_FILE, help="A model from `mcx train sentiment`.")
+@click.option("--target-model", type=INPUT_FILE, help="A model from `mcx train targets`.")
+@click.option("--adapt/--no-adapt", default=True, help="Adapt the models to these reviews.  [default: adapt]")
+@click.option("--seed", type=int, default=0, help="Chooses the sample for adaptation.")
+@jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run the models on this Dask cluster.")
+@click.option("--resume", is_flag=True, help="Go on from where an interrupted run stopped.")
+def analyze(**options: Any) -> None:
+    """Find the sentiment of each review in FILE, and what the reviews praise and criticise.
+
+    FILE is CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, gzipped or not; - is standard input.
+    """
+    from mcx.report.terminal import summary_lines
+    from mcx.tables.job import Job
+    from mcx.tables.source import Reading
+
+    reading = {field.name: options.pop(field.name) for field in fields(Reading)}
+    job = Job(reading=reading, **options)
+    bar = _ProgressBar()
+    try:
+        summary, breakdowns = job.run(bar.show)
+    finally:
+        bar.close()
+
+    stream = sys.stderr if job.output in ("-", "/dev/stdout") else sys.stdout
+    for line in summary_lines(summary, breakdowns, _paint if stream.isatty() else None):
+        encoding = stream.encoding or "utf-8"
+        click.echo(line.encode(encoding, "replace").decode(encoding), file=stream)
+    if written := [str(path) for path in (job.output, job.report) if path and path != "-"]:
+        click.echo(f"Wrote {' and '.join(written)}.", err=True)
+
+
+def _paint(text: str, role: str) -> str:
+    return click.style(text, **_STYLES[role])
+
+
+class _ProgressBar:
+    """Shown only on a terminal, and only while rows are being analysed."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def show(self, done: int, total: int) -> None:
+        if not sys.stderr.isatty():
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=total, desc="Analysing", unit=" rows", leave=False)
+        self._bar.update(done - self._bar.n)
+        if done == total:
+            self.close()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

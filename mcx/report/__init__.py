@@ -1,0 +1,1 @@
+"""The answer for people: a few lines in the terminal, or one HTML page."""

@@ -1,0 +1,69 @@
+"""The summary in a few lines of plain text."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from mcx.analysis.aspects import Aspect
+from mcx.analysis.summary import Summary
+from mcx.report.breakdowns import Breakdown, ByRating, Slice
+
+SHOWN_ASPECTS = 8
+SHOWN_SLICES = 12
+BAR_WIDTH = 12
+
+# Takes a text and its role: "heading", "positive" or "negative".
+Painter = Callable[[str, str], str]
+
+
+def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter | None) -> Iterator[str]:
+    """With a `paint`, the lines have colour and bars."""
+    style = paint or (lambda text, role: text)
+    overall = Slice("", summary.sentiments)
+    blank = summary.rows - overall.reviews
+    counted = style(f"{overall.reviews:,} review{'s' * (overall.reviews != 1)}", "heading")
+    yield f"{counted}: {_shares(overall)}" + (f" ({blank:,} more had no text)" if blank else "")
+
+    aspects = summary.aspects()
+    lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
+    width = max([10, *(len(_plain(aspect.name, 24)) for shown in lists.values() for aspect in shown)])
+    for (polarity, shown), title in zip(lists.items(), ("Likes", "Dislikes"), strict=True):
+        if shown:
+            yield ""
+            yield style(f"{title:<{width + 2}}  praise  criticism", "heading")
+        for aspect in shown:
+            bar = "■" * -(-BAR_WIDTH * _votes(aspect, polarity) // _votes(shown[0], polarity))
+            drawn = paint(f"{bar:<{BAR_WIDTH + 2}}", polarity) if paint else ""
+            words = _plain(", ".join(words for words, _ in aspect.expressions[polarity][:3]), 40)
+            name = _plain(aspect.name, 24)
+            yield f"  {name:<{width}} {aspect.praise:>7,} {aspect.criticism:>10,}  {drawn}{words}"
+
+    for breakdown in breakdowns:
+        slices = [part for part in breakdown.slices() if part.reviews]
+        slices = slices[-SHOWN_SLICES:] if breakdown.kind == "date" else slices[:SHOWN_SLICES]
+        if slices:
+            yield ""
+            yield style(f"By {_plain(breakdown.column, 40)}", "heading")
+        width = max((len(_plain(part.name, 30)) for part in slices), default=0)
+        for part in slices:
+            yield f"  {_plain(part.name, 30):<{width}} {part.reviews:>9,}  {_shares(part)}"
+        if isinstance(breakdown, ByRating) and "positive" in summary.sentiments:
+            agreeing, total = map(sum, zip(*breakdown.agreement().values(), strict=True))
+            if total:
+                yield f"  The sentiment agrees with {agreeing / total:.0%} of the high and low ratings."
+
+
+def _votes(aspect: Aspect, polarity: str) -> int:
+    return aspect.praise if polarity == "positive" else aspect.criticism
+
+
+def _shares(part: Slice) -> str:
+    counts = sorted((+part.sentiments).items(), key=lambda entry: str(entry[0]), reverse=True)
+    return (
+        ", ".join(f"{n / part.reviews:.0%} {_plain(label, 30)}" for label, n in counts) or "nothing to read"
+    )
+
+
+def _plain(value: Any, longest: int) -> str:
+    """A user's words, with nothing in them that a terminal would obey."""
+    text = "".join(char if char.isprintable() else "?" for char in str(value))
+    return text if len(text) <= longest else text[: longest - 3] + "..."

@@ -1,0 +1,181 @@
+"""Analyse a file into an output and a report, in memory that does not grow with its rows."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mcx import __version__
+from mcx._archive import bundled
+from mcx._files import refuse_overwrite, replacing
+from mcx._parallel import thread_count
+from mcx.analysis.batches import Batch, in_batches
+from mcx.analysis.models import Models
+from mcx.analysis.pipeline import run_batches
+from mcx.analysis.result import Part
+from mcx.analysis.sample import Sample
+from mcx.analysis.summary import Summary
+from mcx.report.breakdowns import Breakdown, ByDate, ByGroup, ByRating
+from mcx.tables.cells import as_text
+from mcx.tables.dates import find_day_first
+from mcx.tables.journal import Journal, remove_drafts
+from mcx.tables.reader import TableFile, open_table
+from mcx.tables.writers import open_writer, output_format
+
+log = logging.getLogger(__name__)
+
+Engine = Callable[[Iterable[Batch]], Iterator[Part]]
+Progress = Callable[[int, int], None]  # rows done, and rows in all
+
+
+@dataclass(frozen=True)
+class Job:
+    """The arguments of ``mcx analyze``."""
+
+    file: str
+    reading: dict[str, Any] = field(default_factory=dict)
+    text_column: str | None = None
+    output: str | None = None
+    report: Path | None = None
+    keep: tuple[str, ...] = ()
+    group_by: str | None = None
+    date_column: str | None = None
+    day_first: bool | None = None
+    rating_column: str | None = None
+    aspects: Path | None = None
+    sentiment_model: Path | None = None
+    target_model: Path | None = None
+    adapt: bool = True
+    seed: int = 0
+    jobs: int = -1
+    scheduler: str | None = None
+    resume: bool = False
+
+    def run(self, progress: Progress) -> tuple[Summary, list[Breakdown]]:
+        """Read the file twice: to check it and draw the sample, and then to analyse it."""
+        self._check_paths()
+        thread_count(self.jobs)
+        summary = self._empty_summary()
+        with ExitStack() as stack:
+            others = [*self.keep, self.group_by, self.date_column, self.rating_column]
+            table = stack.enter_context(open_table(self.file, [self.text_column, *others], **self.reading))
+            keep = list(dict.fromkeys(map(table.find, self.keep)))
+            breakdowns = self._breakdowns(table)
+            measured = [breakdown.column for breakdown in breakdowns]
+            columns = [table.text_column(self.text_column, besides=measured), *keep, *measured]
+
+            models = Models.load(self.sentiment_model, self.target_model)
+            sample = Sample(_batches(table, columns[:1]), self.seed)
+            if not sample.rows_seen:
+                raise ValueError(f"{table.name} has no rows of data")
+            models = models.prepared(sample.texts(), self.adapt, self.jobs)
+            classes = models.sentiment.classes_.tolist()
+            engine = self._engine(models, stack)
+
+            if journal := self._journal(sample):
+                stack.push(partial(_settle, journal))
+                parts = journal.run(_batches(table, columns), engine, classes, self.resume)
+            else:
+                parts = engine(_batches(table, columns))
+            # Both files are drafts until the block ends, so a failure in either leaves both as they were.
+            page = self.report and stack.enter_context(replacing(self.report))
+            writer = self.output and stack.enter_context(open_writer(self.output, keep, classes, table.types))
+            progress(0, sample.rows_seen)
+            for batch, findings in stack.enter_context(closing(parts)):  # type: ignore[type-var]
+                if writer:
+                    writer.write(batch, findings)
+                votes = summary._add(batch, findings)
+                for position, breakdown in enumerate(breakdowns, 1 + len(keep)):
+                    breakdown.add(
+                        batch.first_row, [row[position] for row in batch.cells], findings.labels(), votes
+                    )
+                progress(summary.rows, sample.rows_seen)
+            if summary.rows != sample.rows_seen:
+                raise ValueError(f"{table.name} changed while it was being read")
+            for breakdown in breakdowns:
+                breakdown.finish()
+            if page:
+                from mcx.report.page import render
+
+                page.write(render(Path(table.name).name, summary, breakdowns).encode())
+                page.flush()
+        return summary, breakdowns
+
+    def _destination(self) -> str | Path | None:
+        """The regular file beside which progress is kept."""
+        paths = (path for path in (self.output, self.report) if path and path != "-")
+        return next((path for path in paths if os.path.isfile(path) or not os.path.exists(path)), None)
+
+    def _check_paths(self) -> None:
+        source = "/dev/stdin" if self.file == "-" else self.file
+        for path in (self.output, self.report):
+            refuse_overwrite(path, source, self.aspects, self.sentiment_model, self.target_model)
+            if path and not Path(path).resolve().parent.is_dir():
+                raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+        if self.output:
+            output_format(self.output)
+        if self.output and self.report and Path(self.output).resolve() == self.report.resolve():
+            raise ValueError(f"the output and the report are both {self.report}; give each its own path")
+        if self.resume and not self._destination():
+            raise ValueError(
+                "--resume needs the file that the interrupted run was writing; give -o or --report"
+            )
+
+    def _empty_summary(self) -> Summary:
+        if self.aspects is None:
+            return Summary()
+        try:
+            return Summary(json.loads(self.aspects.read_bytes()))
+        except (ValueError, TypeError, RecursionError) as error:
+            example = '{"battery": ["charge", "power"]}'
+            raise ValueError(f"{self.aspects} must hold JSON such as {example}: {error}") from None
+
+    def _breakdowns(self, table: TableFile) -> list[Breakdown]:
+        breakdowns: list[Breakdown] = []
+        if self.group_by:
+            breakdowns.append(ByGroup(table.find(self.group_by)))
+        if self.date_column:
+            column, day_first = table.find(self.date_column), self.day_first
+            if day_first is None:
+                day_first = find_day_first((cell for (cell,) in table.rows([column])), column)
+            breakdowns.append(ByDate(column, day_first))
+        if self.rating_column:
+            breakdowns.append(ByRating(table.find(self.rating_column)))
+        return breakdowns
+
+    def _engine(self, models: Models, stack: ExitStack) -> Engine:
+        if self.scheduler is None:
+            return partial(run_batches, models, n_jobs=self.jobs)
+        from mcx.distributed.remote import connect, run_remotely
+
+        return partial(run_remotely, stack.enter_context(connect(self.scheduler)), models)
+
+    def _journal(self, sample: Sample) -> Journal | None:
+        if (destination := self._destination()) is None:
+            return None
+        files = [*sorted(bundled("any").parent.glob("*.mcx")), self.sentiment_model, self.target_model]
+        settings = json.dumps([__version__, sample.texts() if self.adapt else None]).encode()
+        journal = Journal(destination, [settings, *(file.read_bytes() if file else b"" for file in files)])
+        if self.resume:
+            for path in filter(None, (self.output, self.report)):
+                remove_drafts(path)
+        return journal
+
+
+def _batches(table: TableFile, columns: list[str]) -> Iterator[Batch]:
+    rows = table.rows(columns)
+    return in_batches(row if type(row[0]) is str else (as_text(row[0]), *row[1:]) for row in rows)
+
+
+def _settle(journal: Journal, failure: type[BaseException] | None, *_: object) -> None:
+    """Progress outlives only a run that was stopped from outside, and that had some."""
+    stopped = failure is not None and not issubclass(failure, ValueError)
+    if stopped and journal.path.exists() and journal.path.stat().st_size:
+        log.info("Progress is saved: run the same command with --resume to go on.")
+    else:
+        journal.path.unlink(missing_ok=True)

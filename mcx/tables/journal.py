@@ -1,0 +1,105 @@
+"""Keep each batch's findings beside the output, so that an interrupted analysis can resume.
+
+A resumed run reads its input again and rewrites its output from the start. Only the models' work is saved,
+which is nearly all the time. So it ends with the same bytes in any format, and with the same report.
+"""
+
+import glob
+import hashlib
+import io
+import logging
+import os
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mcx._types import OpinionTable, StrPath
+from mcx.analysis.batches import Batch, Findings
+from mcx.analysis.result import Part
+
+log = logging.getLogger(__name__)
+
+_ENTRY = struct.Struct("<Q16s")  # the size of the arrays that follow, and the seal
+
+
+class Journal:
+    """An append-only file. Each entry is sealed with a hash of the settings, its texts and its content."""
+
+    def __init__(self, output: StrPath, settings: Iterable[bytes]) -> None:
+        self.path = Path(f"{_hidden(output)}resume")
+        self._settings = hashlib.sha256()
+        for setting in settings:
+            self._settings.update(hashlib.sha256(setting).digest())
+
+    def run(
+        self,
+        batches: Iterator[Batch],
+        analyze: Callable[[Iterable[Batch]], Iterator[Part]],
+        classes: list[Any],
+        resume: bool,
+    ) -> Iterator[Part]:
+        """Yield the findings that were saved, if `resume` is set, and then save and yield new ones."""
+        resume = resume and self.path.exists()
+        with open(self.path, "r+b" if resume else "wb") as file:
+            unsaved: list[Batch] = []
+            for batch in batches if resume else ():
+                position = file.tell()
+                if (findings := self._read(file, batch, classes)) is None:
+                    file.seek(position)
+                    unsaved.append(batch)
+                    log.info(
+                        f"Resuming at row {batch.first_row:,}."
+                        if position
+                        else "Starting again: no saved progress matches this input and these options."
+                    )
+                    break
+                yield batch, findings
+            file.truncate()
+            for batch, findings in analyze(chain(unsaved, batches)):
+                self._write(file, batch, findings)
+                yield batch, findings
+
+    def _write(self, file: BinaryIO, batch: Batch, findings: Findings) -> None:
+        buffer = io.BytesIO()
+        opinions = (getattr(findings.opinions, field.name) for field in fields(OpinionTable))
+        for array in (findings.sentiments, findings.probabilities, *opinions):
+            np.save(buffer, array, allow_pickle=False)
+        content = buffer.getvalue()
+        file.write(_ENTRY.pack(len(content), self._seal(batch, content)) + content)
+        file.flush()
+
+    def _read(self, file: BinaryIO, batch: Batch, classes: list[Any]) -> Findings | None:
+        header = file.read(_ENTRY.size)
+        if len(header) < _ENTRY.size:
+            return None
+        size, seal = _ENTRY.unpack(header)
+        content = file.read(min(size, os.fstat(file.fileno()).st_size))
+        if seal != self._seal(batch, content):
+            return None
+        buffer = io.BytesIO(content)
+        sentiments, probabilities, *opinions = (np.load(buffer) for _ in range(2 + len(fields(OpinionTable))))
+        return Findings(classes, sentiments, probabilities, OpinionTable(*opinions))
+
+    def _seal(self, batch: Batch, content: bytes) -> bytes:
+        texts = [text or "" for text in batch.texts]
+        seal = self._settings.copy()
+        seal.update(np.fromiter(map(len, texts), dtype=np.int64).tobytes())
+        seal.update("".join(texts).encode(errors="surrogatepass"))
+        seal.update(content)
+        return seal.digest()[:16]
+
+
+def remove_drafts(output: StrPath) -> None:
+    """Delete what `replacing` had written when an earlier run was killed."""
+    for draft in glob.glob(glob.escape(_hidden(output)) + "[0-9a-f]" * 8 + ".tmp"):
+        os.unlink(draft)
+
+
+def _hidden(output: StrPath) -> str:
+    target = Path(output).resolve()
+    return str(target.with_name(f".{target.name[:100]}."))

@@ -1,0 +1,88 @@
+"""Records as Parquet, with the fields of the JSON Lines output."""
+
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mcx._types import POLARITIES, Array
+from mcx.analysis.batches import Batch, Findings
+from mcx.tables.cells import as_text
+from mcx.tables.writers import span_texts
+
+ROW_GROUP_BYTES = 16 << 20
+
+_SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("text", pa.string())])
+_OPINION = pa.struct(
+    [("target", _SPAN), ("expression", _SPAN), ("polarity", pa.string()), ("confidence", pa.float64())]
+)
+
+
+class ParquetWriter:
+    """`kept` gives each kept column its Arrow type, or None for one that is written as text."""
+
+    def __init__(self, file: IO[bytes], kept: dict[str, Any], classes: list[Any]) -> None:
+        self._kept = kept
+        self._classes = pa.array(classes)
+        self._schema = pa.schema(
+            [
+                ("row", pa.int64()),
+                *((name, pa.string() if kind is None else kind) for name, kind in kept.items()),
+                ("text", pa.string()),
+                ("sentiment", self._classes.type),
+                ("probability", pa.float64()),
+                ("opinions", pa.list_(_OPINION)),
+            ]
+        )
+        self._writer = pq.ParquetWriter(file, self._schema)
+        self._waiting: list[pa.RecordBatch] = []
+
+    def write(self, batch: Batch, findings: Findings) -> None:
+        table, blank = findings.opinions, findings.sentiments < 0
+        fields = [
+            _spans(batch, findings, table.targets),
+            _spans(batch, findings, table.expressions),
+            pa.array(POLARITIES).take(pa.array(table.polarities, mask=table.polarities < 0)),
+            pa.array(table.confidences),
+        ]
+        opinions = pa.StructArray.from_arrays(fields, fields=list(_OPINION))
+        columns = [
+            pa.array(np.arange(len(blank), dtype=np.int64) + batch.first_row),
+            *(
+                _kept([cells[at] for cells in batch.cells], kind)
+                for at, kind in enumerate(self._kept.values(), 1)
+            ),
+            _strings(batch.texts),
+            self._classes.take(pa.array(findings.sentiments, mask=blank)),
+            pa.array(findings.probabilities, mask=blank),
+            pa.ListArray.from_arrays(pa.array(table.bounds.astype(np.int32)), opinions),
+        ]
+        self._waiting.append(pa.record_batch(columns, schema=self._schema))
+        if sum(waiting.nbytes for waiting in self._waiting) >= ROW_GROUP_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        with self._writer:
+            self._flush()
+
+    def _flush(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._writer.write_table(pa.Table.from_batches(waiting))
+
+
+def _spans(batch: Batch, findings: Findings, spans: Array) -> pa.StructArray:
+    fields = [pa.array(spans[:, 0]), pa.array(spans[:, 1]), _strings(span_texts(batch, findings, spans))]
+    return pa.StructArray.from_arrays(fields, fields=list(_SPAN), mask=pa.array(spans[:, 0] < 0))
+
+
+def _kept(cells: list[Any], kind: Any) -> pa.Array:
+    return _strings(list(map(as_text, cells))) if kind is None else pa.array(cells, kind, from_pandas=True)
+
+
+def _strings(texts: list[Any]) -> pa.Array:
+    try:
+        return pa.array(texts, pa.string())
+    except UnicodeEncodeError:  # Parquet cannot hold a lone surrogate; one "?" for each keeps the offsets
+        return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())

@@ -1,0 +1,189 @@
+"""Write one record for each input row, as JSON Lines, CSV or Parquet."""
+
+import csv
+import gzip
+import io
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import pairwise
+from json.encoder import encode_basestring as quoted  # type: ignore[attr-defined]
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from mcx._files import replacing
+from mcx._types import POLARITIES, StrPath, owners_of
+from mcx.analysis.batches import Batch, Findings
+from mcx.analysis.highlight import printable
+from mcx.tables.cells import as_text
+
+FIELDS = ("row", "text", "sentiment", "probability", "opinions", "praised", "criticised")
+_FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+
+
+class Writer(Protocol):
+    def write(self, batch: Batch, findings: Findings) -> None: ...
+
+
+def output_format(path: StrPath) -> str:
+    name = os.fspath(path).lower()
+    if name == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+        return "jsonl"
+    if format := _FORMATS.get(Path(name.removesuffix(".gz")).suffix):
+        return format
+    raise ValueError(f"cannot tell what to write to {path}; end its name with .jsonl, .csv or .parquet")
+
+
+def kept_names(columns: Sequence[str]) -> list[str]:
+    """The names of kept columns in the output, where some are taken."""
+    return [f"input_{column}" if column.lower() in FIELDS else printable(column) for column in columns]
+
+
+@contextmanager
+def open_writer(
+    path: StrPath, keep: Sequence[str], classes: list[Any], types: dict[str, Any]
+) -> Iterator[Writer]:
+    """Write `path` whole or not at all.
+
+    A batch's cells are its text, then the columns in `keep`. `types` has their Arrow types, where known.
+    """
+    format, names = output_format(path), kept_names(keep)
+    with ExitStack() as stack:
+        file: Any = sys.stdout.buffer if os.fspath(path) == "-" else stack.enter_context(replacing(path))
+        if os.fspath(path).lower().endswith(".gz"):
+            file = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0))
+        if format == "parquet":
+            from mcx.tables.parquet_writer import ParquetWriter
+
+            kept = {name: types.get(column) for name, column in zip(names, keep, strict=True)}
+            yield stack.enter_context(closing(ParquetWriter(file, kept, classes)))
+        else:
+            yield JsonLinesWriter(file, names) if format == "jsonl" else CsvWriter(file, names)
+        file.flush()
+
+
+class JsonLinesWriter:
+    """Lines are put together as strings: building dicts for `json.dumps` would hold the GIL far longer."""
+
+    def __init__(self, file: IO[bytes], names: list[str]) -> None:
+        self._file, self._keys = file, [quoted(name) for name in names]
+
+    def write(self, batch: Batch, findings: Findings) -> None:
+        labels = [*map(_json_cell, findings.classes), "null"]
+        columns = (
+            range(batch.first_row, batch.first_row + len(batch.texts)),
+            self._kept(batch),
+            ["null" if text is None else quoted(text) for text in batch.texts],
+            findings.sentiments.tolist(),
+            findings.probabilities.tolist(),
+            _opinions_as_json(batch, findings),
+        )
+        lines = "".join(
+            [
+                f'{{"row": {row}, {kept}"text": {text}, "sentiment": {labels[code]}, '
+                f'"probability": {probability if code >= 0 else "null"}, "opinions": {opinions}}}\n'
+                for row, kept, text, code, probability, opinions in zip(*columns, strict=True)
+            ]
+        )
+        for separator in "\x85\u2028\u2029":  # some readers take these for line ends
+            lines = lines.replace(separator, f"\\u{ord(separator):04x}")
+        self._file.write(lines.encode(errors="backslashreplace"))  # a lone surrogate becomes its JSON escape
+
+    def _kept(self, batch: Batch) -> list[str]:
+        if not self._keys:
+            return [""] * len(batch.texts)
+        return [
+            "".join(
+                [f"{key}: {_json_cell(cell)}, " for key, cell in zip(self._keys, cells[1:], strict=False)]
+            )
+            for cells in batch.cells
+        ]
+
+
+class CsvWriter:
+    """For spreadsheets: it starts with a byte-order mark, and no cell can run as a formula."""
+
+    def __init__(self, file: IO[bytes], names: list[str]) -> None:
+        self._file, self._kept = file, slice(1, 1 + len(names))
+        file.write("\ufeff".encode())
+        header = ["row", *names, "text", "sentiment", "probability", "praised", "criticised", "opinions"]
+        self._write_rows([list(map(_inert, header))])
+
+    def write(self, batch: Batch, findings: Findings) -> None:
+        praised, criticised = (_phrases(batch, findings, polarity) for polarity in ("positive", "negative"))
+        opinions, probabilities = _opinions_as_json(batch, findings), findings.probabilities.tolist()
+        self._write_rows(
+            [
+                batch.first_row + index,
+                *map(_inert, batch.cells[index][self._kept]),
+                _inert(batch.texts[index]),
+                _inert(label),
+                None if label is None else probabilities[index],
+                _inert(praised[index]),
+                _inert(criticised[index]),
+                opinions[index],
+            ]
+            for index, label in enumerate(findings.labels())
+        )
+
+    def _write_rows(self, rows: Any) -> None:
+        buffer = io.StringIO()
+        csv.writer(buffer).writerows(rows)
+        self._file.write(buffer.getvalue().encode(errors="replace"))
+
+
+def span_texts(batch: Batch, findings: Findings, spans: Any) -> list[str]:
+    """The words of one span of each opinion; the empty string where it has none."""
+    texts = [text or "" for text in batch.texts]
+    places = zip(owners_of(findings.opinions.bounds).tolist(), *spans.T.tolist(), strict=True)
+    return [texts[owner][start:end] for owner, start, end in places]
+
+
+def _opinions_as_json(batch: Batch, findings: Findings) -> list[str]:
+    table = findings.opinions
+
+    def as_json(spans: Any) -> list[str]:
+        return [
+            f'{{"start": {start}, "end": {end}, "text": {quoted(words)}}}' if start >= 0 else "null"
+            for start, end, words in zip(*spans.T.tolist(), span_texts(batch, findings, spans), strict=True)
+        ]
+
+    names = [*map(quoted, POLARITIES), "null"]
+    columns = as_json(table.targets), as_json(table.expressions), table.polarities.tolist()
+    opinions = [
+        f'{{"target": {target}, "expression": {expression}, "polarity": {names[code]}, "confidence": {sure}}}'
+        for target, expression, code, sure in zip(*columns, table.confidences.tolist(), strict=True)
+    ]
+    return [f"[{', '.join(opinions[start:end])}]" for start, end in pairwise(table.bounds.tolist())]
+
+
+def _phrases(batch: Batch, findings: Findings, polarity: str) -> list[str]:
+    """For each text, its opinions of one polarity as ``lid: flimsy; too loud``."""
+    table, wanted = findings.opinions, POLARITIES.index(polarity)
+    pairs = zip(
+        *(span_texts(batch, findings, spans) for spans in (table.targets, table.expressions)), strict=True
+    )
+    phrases = [
+        ": ".join(filter(None, pair)) if code == wanted else ""
+        for pair, code in zip(pairs, table.polarities.tolist(), strict=True)
+    ]
+    return ["; ".join(filter(None, phrases[start:end])) for start, end in pairwise(table.bounds.tolist())]
+
+
+def _json_cell(cell: Any) -> str:
+    if isinstance(cell, str):
+        return quoted(cell)
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return "null"
+    return json.dumps(cell, ensure_ascii=False, default=as_text)
+
+
+def _inert(cell: Any) -> str | None:
+    text = as_text(cell)
+    return f"'{text}" if text and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
