@@ -19,6 +19,7 @@ if _TYPE_CHECKING:
     from mcx._types import Span as Span
     from mcx.analysis.pipeline import analyze as analyze
     from mcx.analysis.pipeline import iter_analyze as iter_analyze
+    from mcx.crf.estimator import CRF as CRF
 
 __version__ = "1.0.0"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcx._types import Array, owners_of
-from mcx.crf import logspace, viterbi
+from mcx.crf import logspace, nbest, viterbi
 
 
 class NoPathError(ValueError):
@@ -47,6 +47,20 @@ class Lattice:
         if failed >= 0:
             raise NoPathError(failed)
         return paths
+
+    def nbest(self, sequence: int, n: int) -> tuple[Array, Array]:
+        """Up to `n` allowed paths of one sequence, best first, as rows of labels; and their scores."""
+        scores = self.scores[self.bounds[sequence] : self.bounds[sequence + 1]]
+        length, n_labels = scores.shape
+        if length == 0:
+            return np.empty((1, 0), np.int32), np.zeros(1)
+        n = min(n, n_labels ** min(length, 64))
+        best, paths, totals = np.empty((2, n_labels, n)), np.empty((n, length), np.int32), np.empty(n)
+        origins, heads = np.empty((length + 1, n_labels, n), np.int64), np.empty(n_labels, np.int64)
+        found = nbest.best_few(
+            scores, self.transitions, best, origins, heads, np.zeros(n_labels), paths, totals
+        )
+        return paths[:found], totals[:found]
 
     def marginals(self) -> Array:
         """The float64 probability of each label at each token, (n_tokens, n_labels)."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcx._types import Array
+from mcx._types import Array, bounds_of
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,19 @@ class Sequences:
         if self.values is None:
             return 1.0
         return float(max(self.values.max(initial=0), -self.values.min(initial=0)))
+
+    @classmethod
+    def joined(cls, parts: list["Sequences"], n_attributes: int) -> "Sequences":
+        """Put batches end to end."""
+        indptr = bounds_of(np.concatenate([[], *(np.diff(part.indptr) for part in parts)]))
+        bounds = bounds_of(np.concatenate([[], *(np.diff(part.bounds) for part in parts)]))
+        attributes = np.concatenate([np.empty(0, np.int32), *(part.attributes for part in parts)])
+        values = None
+        if any(part.values is not None for part in parts):
+            values = np.concatenate(
+                [np.ones(len(p.attributes)) if p.values is None else p.values for p in parts]
+            )
+        return cls(indptr, attributes, values, bounds, n_attributes)
 
     def part(self, first: int, last: int) -> "Sequences":
         """Sequences ``first:last``, sharing their entries with these."""

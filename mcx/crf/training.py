@@ -9,10 +9,11 @@ import numpy as np
 
 from mcx._optimize import Function, Iterate, descend
 from mcx._types import Array
+from mcx.crf.labels import MAX_LABELS
 from mcx.crf.objective import ExactObjective, FastObjective, cut_into_shards
 from mcx.crf.problem import Examples, Features, find_features
 from mcx.crf.sequences import Sequences
-from mcx.crf.weights import MAX_LABELS, MAX_MAGNITUDE, Weights
+from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
 FLOAT32_MAGNITUDE = 1e6  # values and sequence weights beyond this are trained in float64 from the start
 
@@ -69,6 +70,12 @@ def train(
     `start` is a warm start, with the same numbers for attributes and labels.
     """
     examples = checked_examples(sequences, labels, n_labels, allowed, sequence_weights)
+    return train_lbfgs(examples, settings, start, observer)
+
+
+def train_lbfgs(
+    examples: Examples, settings: Settings, start: Weights | None, observer: Observer | None
+) -> Fit:
     features = features_of(examples, settings)
     values: list[float] = []
     problem: str | None = "the line search found no better weights"
@@ -93,6 +100,8 @@ def checked_examples(
 ) -> Examples:
     if sequences.n_tokens == 0:
         raise ValueError("there is nothing to train on: no sequence has a token")
+    if n_labels == 0:
+        raise ValueError("there is nothing to train on: no token has a label")
     if not 1 <= n_labels <= MAX_LABELS:
         raise ValueError(f"a CRF takes 1 to {MAX_LABELS} labels, but there are {n_labels}")
     labels = np.ascontiguousarray(labels, np.int32)
@@ -114,6 +123,8 @@ def checked_examples(
             raise ValueError(
                 f"sequence {index} has the weight {importance[index]}; use a finite one, 0 or more"
             )
+        if not importance[np.diff(sequences.bounds) > 0].any():
+            raise ValueError("there is nothing to train on: every sequence has the weight 0")
     return Examples(sequences, labels, mask, importance, n_labels)
 
 

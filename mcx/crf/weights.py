@@ -8,12 +8,12 @@ import numpy as np
 
 from mcx._archive import State, require, stored_array
 from mcx._types import Array, bounds_of, owners_of
+from mcx.crf.labels import MAX_LABELS
 from mcx.crf.lattice import Lattice
 from mcx.crf.scores import dense_scores, sparse_scores
 from mcx.crf.sequences import Sequences
 from mcx.crf.simd import MAX_LANES, aligned_zeros, tile_for
 
-MAX_LABELS = 2048  # time and memory grow with the square of this
 MAX_MAGNITUDE = 1e100  # of a weight or a value, so that no sum of their products overflows
 FLOAT32_TERM = 128.0  # the largest weight times value that float32 adds to within about 1e-5
 # The dense table may have the larger of these two sizes. Beyond that, tagging reads the sparse weights.
@@ -93,6 +93,13 @@ class Weights:
         kept = np.flatnonzero(counts)
         offsets = bounds_of(counts[kept])
         return replace(self, offsets=offsets, labels=self.labels[large], values=self.values[large]), kept
+
+    def padded(self, n_attributes: int, n_labels: int) -> Self:
+        """Add attributes and labels that have no weights."""
+        offsets = np.pad(self.offsets, (0, n_attributes - self.n_attributes), mode="edge")
+        return replace(
+            self, offsets=offsets, transitions=np.pad(self.transitions, (0, n_labels - self.n_labels))
+        )
 
     def rounded(self, dtype: Any = np.float32) -> Self:
         """Round the state weights to float32 or float16. A model file then stores them in that type."""

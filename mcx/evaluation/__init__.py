@@ -1,1 +1,29 @@
 """Metrics, and the protocols that compare methods."""
+
+from mcx.evaluation.sequences import (
+    flat_accuracy_score,
+    flat_classification_report,
+    flat_f1_score,
+    flat_fbeta_score,
+    flat_precision_score,
+    flat_recall_score,
+    sequence_accuracy_score,
+    span_classification_report,
+    span_f1_score,
+    span_precision_score,
+    span_recall_score,
+)
+
+__all__ = [
+    "flat_accuracy_score",
+    "flat_classification_report",
+    "flat_f1_score",
+    "flat_fbeta_score",
+    "flat_precision_score",
+    "flat_recall_score",
+    "sequence_accuracy_score",
+    "span_classification_report",
+    "span_f1_score",
+    "span_precision_score",
+    "span_recall_score",
+]

@@ -1,0 +1,315 @@
+"""The public CRF: sklearn-crfsuite's interface, and what it lacks."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from mcx._archive import State, load_as, require
+from mcx._errors import warn_unconverged
+from mcx._estimator import Estimator
+from mcx._types import Array, StrPath
+from mcx.crf.crfsuite import is_crfsuite_model, read_crfsuite_model
+from mcx.crf.encoders import ItemEncoder, length_of, numbered
+from mcx.crf.labels import flattened
+from mcx.crf.model import Model
+
+
+class CRF(Estimator):
+    """A linear-chain conditional random field, with CRFsuite's objective and sklearn-crfsuite's interface.
+
+    Training minimises ``Σ -log p(y|x) + c1·‖w‖₁ + c2·‖w‖₂²``. A sequence is a list of feature dicts or of
+    lists of strings, a dense or sparse array with a row for each token, or, with `templates`, a list of
+    rows of strings. None stands for the default of any parameter.
+
+    Parameters
+    ----------
+    algorithm : {"lbfgs", "ap"}, default "lbfgs"
+        L-BFGS, which becomes OWL-QN when ``c1 > 0``, or the averaged perceptron.
+    min_freq : float, default 0
+        Keep only the weights whose summed value in the training data reaches this.
+    all_possible_states, all_possible_transitions : bool, default False
+        Also give weights to pairs that the training data never show.
+    c1, c2 : float, default 0 and 1
+        The L1 and L2 penalties of "lbfgs".
+    max_iterations : int, optional
+        Unlimited for "lbfgs", and 100 for "ap".
+    num_memories : int, default 6
+        The steps that L-BFGS remembers.
+    epsilon : float, default 1e-5
+        Stop when ``‖gradient‖ / max(1, ‖w‖)``, or the perceptron's mean error, is this small.
+    period, delta : int and float, default 10 and 1e-5
+        Stop when `period` iterations gain less than the share `delta` of the objective.
+    max_linesearch : int, default 20
+        The trials that a line search may make.
+    verbose : bool, default False
+        Print a line for each iteration.
+    model_filename : path, optional
+        A model of mcx or CRFsuite to use until `fit` is called. `fit` saves its model there.
+    n_jobs : int, default -1
+        Threads; -1 is every core. No result depends on it.
+    templates : list of str, optional
+        Patterns such as ``"0[-1]|0[0]"``, which join a row's columns at offsets from the token.
+    warm_start : bool, default False
+        Start `fit` from the present weights.
+    linesearch, keep_tempfiles, trainer_cls, calibration_*, pa_type, c, error_sensitive, averaging, variance, gamma
+        Accepted as sklearn-crfsuite's, without effect. A `trainer_cls` is refused.
+
+    Attributes
+    ----------
+    classes_ : list
+        The labels, in order of first appearance.
+    objective_ : float or None
+        The final training objective; None for an imported model.
+    n_iter_ : int or None
+    training_log_
+        Its ``iterations`` hold a dict for each iteration of the last `fit`.
+
+    Examples
+    --------
+    >>> import mcx
+    >>> X = [[{"word": "hot"}, {"word": "soup"}], [{"word": "soup"}]]
+    >>> mcx.CRF(c2=0.1).fit(X, [["O", "B"], ["B"]]).predict(X)
+    [['O', 'B'], ['B']]
+    """
+
+    def __init__(
+        self,
+        algorithm: str | None = None,
+        min_freq: float | None = None,
+        all_possible_states: bool | None = None,
+        all_possible_transitions: bool | None = None,
+        c1: float | None = 0.0,
+        c2: float | None = 1.0,
+        max_iterations: int | None = None,
+        num_memories: int | None = None,
+        epsilon: float | None = None,
+        period: int | None = None,
+        delta: float | None = None,
+        linesearch: str | None = None,
+        max_linesearch: int | None = None,
+        calibration_eta: float | None = None,
+        calibration_rate: float | None = None,
+        calibration_samples: int | None = None,
+        calibration_candidates: int | None = None,
+        calibration_max_trials: int | None = None,
+        pa_type: int | None = None,
+        c: float | None = None,
+        error_sensitive: bool | None = None,
+        averaging: bool | None = None,
+        variance: float | None = None,
+        gamma: float | None = None,
+        verbose: bool = False,
+        model_filename: StrPath | None = None,
+        keep_tempfiles: bool = False,
+        trainer_cls: None = None,
+        *,
+        n_jobs: int | None = -1,
+        templates: Sequence[str] | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        arguments = locals()
+        for name in CRF._defaults():
+            setattr(self, name, arguments[name])
+
+    n_jobs: int | None
+    model_filename: StrPath | None
+    templates: Sequence[str] | None
+    warm_start: bool
+    _model: Model | None = None
+
+    @classmethod
+    def from_crfsuite(cls, path: StrPath) -> Self:
+        """Read a model that CRFsuite, python-crfsuite or sklearn-crfsuite wrote.
+
+        Raises
+        ------
+        ModelFileError
+            If the file is damaged or is no such model.
+        """
+        labels, attributes, weights = read_crfsuite_model(path)
+        return cls()._holding(Model(ItemEncoder(attributes), labels, weights), None, None)
+
+    def fit(
+        self,
+        X: Iterable[Any],
+        y: Iterable[Any],
+        X_dev: Any = None,
+        y_dev: Any = None,
+        *,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Train.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+            It is read once, and no token is kept, so it may be a generator.
+        y : iterable of lists of labels
+            In place of a label, None means unknown, and a set holds the labels that are possible.
+        X_dev, y_dev : optional
+            Held-out data, whose accuracy is logged at each iteration.
+        sample_weight : list of float, optional
+            How many times each sequence counts.
+        """
+        from mcx.crf.fitting import fit_model  # tagging needs none of the training code
+
+        path = self.model_filename
+        if path is not None and os.path.isfile(path) and is_crfsuite_model(path):
+            raise ValueError(
+                f"fit would replace the CRFsuite model {path} with an mcx one; change model_filename"
+            )
+        previous = self._fitted() if self.warm_start and self.__sklearn_is_fitted__() else None
+        params = {name: getattr(self, name, default) for name, default in CRF._defaults().items()}
+        model, fit, self.training_log_ = fit_model(params, (X, y), (X_dev, y_dev), sample_weight, previous)
+        self._holding(model, fit.objective, fit.iterations)
+        if path is not None:
+            self.save(path)
+        if not fit.converged:
+            warn_unconverged(f"the CRF stopped before it converged: {fit.problem}")
+        return self
+
+    def predict(self, X: Iterable[Any], *, allowed: Any = None, bio: bool = False) -> list[list[Any]]:
+        """Return the most probable labels of each sequence.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+        allowed : list, optional
+            Shaped like `y`: for each token a label, a set of labels, or None for any.
+        bio : bool
+            Allow only valid BIO, where ``I-x`` follows ``B-x`` or ``I-x``.
+        """
+        model = self._fitted()
+        return model.ask(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
+
+    def predict_single(self, xseq: Any, *, allowed: Any = None, bio: bool = False) -> list[Any]:
+        """`predict` for one sequence."""
+        return self.predict([xseq], allowed=None if allowed is None else [allowed], bio=bio)[0]
+
+    def predict_marginals(
+        self, X: Iterable[Any], *, allowed: Any = None, bio: bool = False
+    ) -> list[list[dict[Any, float]]]:
+        """Return, for each token, a dict of each label's probability, given the constraints of `predict`."""
+        model = self._fitted()
+        return model.ask(model.marginals, X, self.n_jobs, allowed=allowed, bio=bio)
+
+    def predict_marginals_single(
+        self, xseq: Any, *, allowed: Any = None, bio: bool = False
+    ) -> list[dict[Any, float]]:
+        """`predict_marginals` for one sequence."""
+        return self.predict_marginals([xseq], allowed=None if allowed is None else [allowed], bio=bio)[0]
+
+    def predict_nbest(
+        self, X: Iterable[Any], n: int, *, allowed: Any = None, bio: bool = False
+    ) -> list[list[tuple[list[Any], float]]]:
+        """Return up to `n` pairs of labels and probability for each sequence, best first."""
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"n must be a whole number, 1 or more, not {n!r}")
+        model = self._fitted()
+        return model.ask(partial(model.best_few, int(n)), X, self.n_jobs, allowed=allowed, bio=bio)
+
+    def predict_spans(
+        self, X: Iterable[Any], *, allowed: Any = None
+    ) -> list[list[tuple[int, int, str, float]]]:
+        """Return the chunks of each best valid BIO labelling, as (start, end, kind, probability).
+
+        The probability is that of exactly this chunk, which neither starts earlier nor goes on.
+        """
+        model = self._fitted()
+        return model.ask(model.best_chunks, X, self.n_jobs, allowed=allowed, bio=True)
+
+    def sequence_probability(self, X: Iterable[Any], y: Iterable[Any], *, log: bool = False) -> Array:
+        """Return p(y|x) for each sequence, or its logarithm. As in `fit`, `y` may be partial."""
+        model = self._fitted()
+        logs = np.array(model.ask(model.log_probabilities, X, self.n_jobs, y=y))
+        return logs if log else np.exp(logs)
+
+    def span_probability(self, xseq: Any, start: int, labels: Sequence[Any]) -> float:
+        """Return the probability that the tokens from `start` on carry `labels`, whatever the others do."""
+        ((_, sequence),) = numbered([xseq])
+        after = length_of(sequence) - start - len(labels)
+        if start < 0 or after < 0:
+            raise ValueError(
+                f"{len(labels)} labels from token {start} do not fit in {length_of(sequence)} tokens"
+            )
+        return float(
+            self.sequence_probability([sequence], [[None] * start + list(labels) + [None] * after])[0]
+        )
+
+    def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
+        """Return the share of tokens whose label is right, among those whose label is given."""
+        pairs = zip(*flattened(y, self.predict(X)), strict=True)
+        right = [
+            found in given if isinstance(given, set | frozenset | list) else found == given
+            for given, found in pairs
+            if given is not None
+        ]
+        if not right:
+            raise ValueError("there is nothing to score: no token has a label")
+        return float(np.mean(right))
+
+    @property
+    def classes_(self) -> list[Any]:
+        return list(self._fitted().classes)
+
+    @property
+    def attributes_(self) -> list[str]:
+        """The names of the attributes that have a weight."""
+        return self._fitted().encoder.names()
+
+    @property
+    def num_attributes_(self) -> int:
+        return len(self._fitted().encoder)
+
+    @property
+    def state_features_(self) -> dict[tuple[str, Any], float]:
+        """``{(attribute, label): weight}``, without zeros."""
+        return self._fitted().state_features
+
+    @property
+    def transition_features_(self) -> dict[tuple[Any, Any], float]:
+        """``{(label, next label): weight}``, without zeros."""
+        return self._fitted().transition_features
+
+    @property
+    def size_(self) -> int:
+        """The bytes of the file that `save` writes."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := os.path.join(folder, "model"))
+            return os.path.getsize(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None or (
+            self.model_filename is not None and os.path.isfile(self.model_filename)
+        )
+
+    def _fitted(self) -> Model:
+        if self._model is None and self.model_filename is not None and os.path.isfile(self.model_filename):
+            path = self.model_filename
+            stored = CRF.from_crfsuite(path) if is_crfsuite_model(path) else load_as(CRF, path)
+            self._holding(stored._fitted(), stored.objective_, stored.n_iter_)
+        self._require_fitted()
+        assert self._model is not None
+        return self._model
+
+    def _holding(self, model: Model, objective: float | None, iterations: int | None) -> Self:
+        self.objective_, self.n_iter_, self._model = objective, iterations, model
+        return self
+
+    def _state(self) -> State:
+        model = self._fitted()._state()
+        params = {name: getattr(self, name, default) for name, default in CRF._defaults().items()}
+        del params["model_filename"]  # a loaded model must not be able to choose a file to overwrite
+        return {"params": params, "model": model, "objective": self.objective_, "iterations": self.n_iter_}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        require("model_filename" not in state["params"], "it names a file")
+        return cls(**state["params"])._holding(
+            Model._from_state(state["model"]), state["objective"], state["iterations"]
+        )

@@ -1,0 +1,56 @@
+"""A CRF together with the templates that feed it: what the tagger, chunker and extractor are made of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from mcx._archive import State, require
+from mcx._types import Array
+from mcx.crf.lattice import Lattice
+from mcx.crf.templates import Templates
+from mcx.crf.training import Settings, train
+from mcx.crf.weights import Weights
+
+Columns = Mapping[str, Array]
+NEGLIGIBLE = 0.01  # a smaller weight changes no decision, and costs a look-up
+
+
+@dataclass(frozen=True)
+class Labeller:
+    templates: Templates
+    weights: Weights
+
+    @classmethod
+    def fit(
+        cls,
+        patterns: Sequence[str],
+        columns: Columns,
+        bounds: Array,
+        labels: Array,
+        n_labels: int,
+        settings: Settings,
+        allowed: Array | None = None,
+    ) -> Self:
+        """Train on labels in ``range(n_labels)``. A token labelled -1 may carry any that `allowed` admits."""
+        templates = Templates(patterns)
+        sequences = templates.encode(columns, bounds, grow=True)
+        fit = train(sequences, labels, n_labels, settings, allowed=allowed)
+        weights, kept = fit.weights.pruned(NEGLIGIBLE)
+        return cls(templates.subset(kept), weights.rounded(np.float16))
+
+    def lattice(self, columns: Columns, bounds: Array, **constraints: Any) -> Lattice:
+        """Score the sequences. The constraints are those of `Weights.lattice`."""
+        return self.weights.lattice(self.templates.encode(columns, bounds), **constraints)
+
+    def _state(self) -> State:
+        return {"templates": self.templates._state(), "weights": self.weights._state()}
+
+    @classmethod
+    def _from_state(cls, state: State, n_labels: int, columns: Sequence[str]) -> Self:
+        templates, weights = Templates._from_state(state["templates"]), Weights._from_state(state["weights"])
+        require(len(templates) == weights.n_attributes, "attributes and weights differ in number")
+        require(weights.n_labels == n_labels, "labels and weights differ in number")
+        require(set(templates.columns) <= set(columns), "a template names an unknown column")
+        return cls(templates, weights)
