@@ -1,7 +1,9 @@
 """A numbered set of n-grams, and the counting of them in tokenised texts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -71,6 +73,34 @@ class Vocabulary:
         blocks = map_blocks(count, _ranges(texts, len(order)), n_jobs)
         return cls(texts.names.take(ordered), np.take(grams, order, axis=0)), _stack(blocks, len(order))
 
+    @classmethod
+    def union(cls, parts: Sequence["Vocabulary"]) -> tuple[Self, list[Array]]:
+        """Merge vocabularies. Also returns, for each, the new column of each of its terms."""
+        units = StringTable()
+        unit_ids = [units.add(part.units) for part in parts]
+        ordered = units.sorted_ids()
+        rank = np.argsort(ordered).astype(np.int32)
+        bounds = bounds_of([len(part) for part in parts])
+        grams = np.full((bounds[-1], max(part.grams.shape[1] for part in parts)), -1, dtype=np.int32)
+        for part, ids, (start, stop) in zip(parts, unit_ids, pairwise(bounds), strict=True):
+            grams[start:stop, : part.grams.shape[1]] = np.append(rank[ids], -1)[part.grams]
+        order = ngrams.sort_grams(grams, len(units))
+        grams = np.take(grams, order, axis=0)
+        first = np.ones(len(grams), dtype=bool)
+        first[1:] = (grams[1:] != grams[:-1]).any(axis=1)
+        columns = np.empty(len(grams), dtype=np.int64)
+        columns[order] = np.cumsum(first) - 1
+        return cls(units.take(ordered), grams[first]), np.split(columns, bounds[1:-1])
+
+    def select(self, columns: Array) -> Self:
+        """Keep the terms in `columns`, which is a mask or ascends, and only the units that they use."""
+        grams = self.grams[columns]
+        used = np.zeros(len(self.units) + 1, dtype=bool)  # the last entry serves the padding
+        used[grams] = True
+        rank = np.cumsum(used, dtype=np.int32) - 1
+        rank[-1] = -1
+        return type(self)(self.units.take(np.flatnonzero(used[:-1]).astype(np.int32)), rank[grams])
+
     def count(self, texts: Units, n_jobs: int | None) -> csr_array:
         """Count the known terms in each text."""
         unit_of, lookups = self.units.find(texts.names), self._lookups
@@ -85,6 +115,10 @@ class Vocabulary:
     def locate(self, texts: Units) -> Array:
         """Return the column of the term that starts at each unit, or -1: one row per n-gram size in use."""
         return _locate(texts.ids, texts.bounds, self.units.find(texts.names), self._lookups)
+
+    def single_words(self) -> Array:
+        """Say which terms are one unit long."""
+        return (self.grams[:, 1:2] < 0).all(axis=1)
 
     def names(self) -> list[str]:
         """The terms, with spaces between their words."""

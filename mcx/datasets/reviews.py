@@ -1,0 +1,141 @@
+"""Readers of corpora that label whole texts, and of the opinion lexicon."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcx._files import read_lines, read_text
+from mcx._types import POLARITIES, StrPath
+
+MIDDLE_RATING = 3
+
+
+class LabelledTexts(NamedTuple):
+    """Texts and their polarities, in the corpus's order."""
+
+    texts: list[str]
+    labels: list[str]
+
+
+def read_blitzer(folder: StrPath, *, titles: bool = True) -> LabelledTexts:
+    """Read one domain of the Multi-Domain Sentiment Dataset (Blitzer, Dredze and Pereira 2007).
+
+    Parameters
+    ----------
+    folder : path
+        Holds ``negative.review`` and ``positive.review``.
+    titles : bool
+        Put each review's title on a line before its text.
+    """
+    corpus = LabelledTexts([], [])
+    for label in ("negative", "positive"):
+        path = Path(folder) / f"{label}.review"
+        # The files only look like XML: they hold bare ampersands and control characters.
+        reviews = read_text(path).split("<review>")[1:]
+        if not reviews:
+            raise ValueError(f"{path} holds no <review>")
+        for number, review in enumerate(reviews, 1):
+            text, title = _element(review, "review_text"), _element(review, "title")
+            if text is None:
+                raise ValueError(f"{path}, review {number}: there is no complete <review_text>")
+            corpus.texts.append(_titled(title if titles else None, text))
+            corpus.labels.append(label)
+    return corpus
+
+
+def read_amazon_stars(path: StrPath, *, neutral: bool = False) -> LabelledTexts:
+    """Read lines of ``stars #### text`` (Xu et al. 2023).
+
+    Parameters
+    ----------
+    path : path
+    neutral : bool
+        Keep three-star reviews, as "neutral". Fewer stars are "negative" and more are "positive".
+    """
+
+    def parse(line: str) -> tuple[str, str]:
+        stars, mark, text = line.partition("####")
+        if not mark:
+            raise ValueError("expected 'stars #### text'")
+        return text.strip(), _polarity(stars)
+
+    return _collect(path, parse, POLARITIES if neutral else ("negative", "positive"))
+
+
+def read_webis(path: StrPath) -> LabelledTexts:
+    """Read a domain of Webis-CLS-10 (Prettenhofer and Stein 2010), as JSON Lines of rating, title and text."""
+
+    def parse(line: str) -> tuple[str, str]:
+        record = json.loads(line)
+        return _titled(record.get("title"), _string(record, "text")), _polarity(record["rating"])
+
+    return _collect(path, parse, ("negative", "positive"))
+
+
+def read_dynasent(path: StrPath) -> LabelledTexts:
+    """Read the negative, neutral and positive sentences of a DynaSent file (Potts et al. 2021)."""
+
+    def parse(line: str) -> tuple[str, str]:
+        record = json.loads(line)
+        return _string(record, "sentence"), record["gold_label"]
+
+    return _collect(path, parse, POLARITIES)
+
+
+def read_lexicon(path: StrPath) -> list[str]:
+    """Read a word list, such as Hu and Liu's (2004): one word a line, and ``;`` before a comment.
+
+    Parameters
+    ----------
+    path : path
+        One file, or a folder with ``negative-words.txt`` and ``positive-words.txt``.
+    """
+    path = Path(path)
+    files = [path / "negative-words.txt", path / "positive-words.txt"] if path.is_dir() else [path]
+    return [line for file in files for _, line in _lines(file) if not line.startswith(";")]
+
+
+def _lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            yield number, line.strip()
+
+
+def _collect(
+    path: StrPath, parse: Callable[[str], tuple[str, str]], wanted: tuple[str, ...]
+) -> LabelledTexts:
+    corpus = LabelledTexts([], [])
+    for number, line in _lines(path):
+        try:
+            text, label = parse(line)
+        except KeyError as error:
+            raise ValueError(f"{path}, line {number}: the field {error} is missing") from None
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            raise ValueError(f"{path}, line {number}: {error}") from None
+        if label in wanted:
+            corpus.texts.append(text)
+            corpus.labels.append(label)
+    return corpus
+
+
+def _element(review: str, tag: str) -> str | None:
+    content, end, _ = review.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    return content.strip() if end else None
+
+
+def _string(record: Any, field: str) -> str:
+    if not isinstance(record[field], str):
+        raise ValueError(f"the field {field!r} is not text")
+    return record[field]
+
+
+def _titled(title: str | None, text: str) -> str:
+    return f"{title}\n{text}" if title else text
+
+
+def _polarity(rating: Any) -> str:
+    stars = float(rating)
+    if not 1 <= stars <= 5:
+        raise ValueError(f"the rating {stars:g} is not from 1 to 5")
+    return "neutral" if stars == MIDDLE_RATING else "positive" if stars > MIDDLE_RATING else "negative"

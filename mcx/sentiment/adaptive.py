@@ -1,0 +1,83 @@
+"""The adaptive method as a fitted model: a source model, and what a target made of it."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mcx._archive import State, stored_array
+from mcx._errors import AdaptationWarning
+from mcx._types import Array
+from mcx.sentiment.languages import find_language
+from mcx.sentiment.linear import Linear
+from mcx.sentiment.presence import Corpus
+from mcx.sentiment.probability import log_shares, softmax
+from mcx.sentiment.source import Source
+from mcx.sentiment.spreading import spread_polarity
+from mcx.sentiment.target import Target
+from mcx.sentiment.terms import LocalCorpus
+from mcx.text.tokens import Tokens
+
+FEWEST_TEXTS = 30
+LEAST_OVERLAP = 0.2  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
+ONE_CLASS = 0.965
+
+
+@dataclass(frozen=True)
+class AdaptiveModel:
+    language: str
+    source: Source
+    shares: Array  # the class balance that `linear` expects
+    linear: Linear
+    target_terms: Array | None = None  # the columns of `linear` that the target taught; None if not adapted
+
+    @classmethod
+    def unadapted(cls, language: str, source: Source, prior: Array | None) -> Self:
+        shares = source.shares if prior is None else prior
+        bias = (source.model.bias + log_shares(shares)).astype(np.float32)
+        return cls(language, source, shares, replace(source.model, bias=bias))
+
+    def adapted(self, corpus: Corpus, prior: Array | None) -> Self:
+        """Adapt the source model afresh, so that no earlier target leaves a trace."""
+        target = Target(self.source, corpus)
+        if len(target.distinct) < FEWEST_TEXTS:
+            found = f"the target has {len(target.distinct)} usable, distinct texts"
+            return self._fall_back(f"{found}, and adapting needs {FEWEST_TEXTS}", prior)
+        if target.overlap() < LEAST_OVERLAP:
+            return self._fall_back(
+                "the target shares few words with the source, as if in another language", prior
+            )
+        shares = target.estimate_shares() if prior is None else prior
+        if shares.max() > (ONE_CLASS if prior is None else 1 - 1 / len(target.distinct)):
+            return self._fall_back("nearly all of the target seems to be of one class", prior)
+        return type(self)(
+            self.language, self.source, shares, spread_polarity(target, shares), target.own_columns
+        )
+
+    def _fall_back(self, reason: str, prior: Array | None) -> Self:
+        warnings.warn(f"{reason}; the sentiment model is used unadapted", AdaptationWarning, stacklevel=5)
+        return self.unadapted(self.language, self.source, prior)
+
+    def corpus(self, tokens: Tokens, n_jobs: int | None = 1) -> LocalCorpus:
+        return LocalCorpus.of(tokens, find_language(self.language), n_jobs)
+
+    def probabilities(self, tokens: Tokens, n_jobs: int | None) -> Array:
+        return softmax(self.linear.logits(self.corpus(tokens, n_jobs).find(self.linear.vocabulary)))
+
+    def _state(self) -> State:
+        state = {"language": self.language, "source": self.source._state(), "shares": self.shares}
+        if self.target_terms is not None:
+            state |= {"linear": self.linear._state(), "target_terms": self.target_terms.astype(np.int32)}
+        return state
+
+    @classmethod
+    def _from_state(cls, state: State, n_classes: int) -> Self:
+        find_language(state["language"])
+        source = Source._from_state(state["source"], n_classes)
+        shares = stored_array(state, "shares", np.float64, (n_classes,))
+        if "linear" not in state:
+            return cls.unadapted(state["language"], source, shares)
+        linear = Linear._from_state(state["linear"], n_classes)
+        terms = stored_array(state, "target_terms", np.int32, (None,), within=(0, len(linear.vocabulary)))
+        return cls(state["language"], source, shares, linear, terms)

@@ -1,0 +1,136 @@
+"""Train the bundled sentiment model: ``python training/sentiment.py [DATA_FOLDER]``."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from mcx import SentimentClassifier
+from mcx._archive import bundled
+from mcx._types import Array
+from mcx.datasets.opinions import read_opinions
+from mcx.datasets.reviews import read_amazon_stars, read_dynasent
+from mcx.sentiment.adaptive import AdaptiveModel
+from mcx.sentiment.inputs import encode, encode_labels
+from mcx.sentiment.languages import find_language
+from mcx.sentiment.linear import Linear
+from mcx.sentiment.source import Source, fit_source
+from mcx.sentiment.terms import LocalCorpus
+from mcx.text.tokens import tokenize
+
+OPPOSITE = {"negative": "positive", "positive": "negative"}
+HELD_OUT_DYNASENT = "round01-yelp-test"
+NEGATIONS = ("not {}", "not {} at all", "it is n't {}", "not too {}", "never {}", "was not {} .")
+FEWEST_USES = 3
+MOST_REPEATS = 4
+EMOJI = {  # model-labelled, since the corpora hold none
+    "positive": "😀 😁 😃 😄 😊 ☺ ☺️ 🙂 😍 🥰 😘 😎 😋 🤩 🤗 👍 👌 👏 🙌 💯 🎉 ❤ ❤️ ♥ ♥️ 💕 💖 💙 💜 💚 :) :-) :D <3",
+    "negative": "😞 😟 😠 😡 🤬 😤 😢 😭 😩 😫 😖 😣 😒 😔 😕 🙁 ☹ ☹️ 🙄 🤢 🤮 👎 💔 💩 🤦 ❌ :( :-(",
+}
+LONGEST_TERM = 3
+SOLVER_STEPS = 25
+KEPT_TERMS = 250_000
+KEPT_BITS = 8
+
+Example = tuple[str, str, str]  # text, label, domain
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+def reviews(data: Path) -> Iterator[Example]:
+    """Starred reviews, less those on which the opinion extractor is scored."""
+    scored = [*data.glob("dmaste/*/dev.txt"), *data.glob("dmaste/*/test.txt")]
+    held_out = {letters(text) for path in scored for text in read_opinions(path).texts}
+    for path in sorted(data.glob("amazon_stars/*.txt")):
+        for text, label in zip(*read_amazon_stars(path), strict=True):
+            if letters(text) not in held_out:
+                yield text, label, path.stem
+
+
+def sentences(data: Path) -> Iterator[Example]:
+    for path in sorted(data.glob("dynasent/*.jsonl")):
+        if HELD_OUT_DYNASENT not in path.name:
+            pairs = zip(*read_dynasent(path), strict=True)
+            yield from ((text, label, "dynasent") for text, label in pairs if label in OPPOSITE)
+
+
+def fragments(data: Path) -> Iterator[Example]:
+    """Opinion expressions, and the sentences whose opinions all agree. They teach the model short texts."""
+    for path in sorted(data.glob("dmaste/*/train.txt")):
+        for text, opinions in zip(*read_opinions(path), strict=True):
+            marked = [(opinion.expression, opinion.polarity) for opinion in opinions if opinion.expression]
+            yield from (
+                (text[slice(*span)], label, "expression") for span, label in marked if label in OPPOSITE
+            )
+            tokens = tokenize([text])
+            for start, end in pairwise([*tokens.starts[tokens.sentence_bounds[:-1]], len(text)]):
+                labels = {label for span, label in marked if start <= span.start < end}
+                if len(labels) == 1 and (label := labels.pop()) in OPPOSITE:
+                    yield text[start:end], label, "sentence"
+
+
+def negations(examples: list[Example]) -> Iterator[Example]:
+    """Negate each one-word expression of clear polarity.
+
+    Reviews use "not" mostly to complain, and hold too few negated complaints to teach that those are praise.
+    """
+    uses = Counter(
+        (text.lower(), label) for text, label, domain in examples if domain == "expression" and text.isalpha()
+    )
+    for (word, label), count in sorted(uses.items()):
+        if count >= FEWEST_USES and count > 4 * uses[word, OPPOSITE[label]]:
+            for pattern in NEGATIONS * min(count // FEWEST_USES, MOST_REPEATS):
+                yield pattern.format(word), OPPOSITE[label], "negation"
+
+
+def emoji() -> Iterator[Example]:
+    for label, faces in EMOJI.items():
+        for face in faces.split() * MOST_REPEATS:
+            yield from (
+                (pattern.format(face), label, "emoji") for pattern in ("{}", "{0} {0}", "this one {}")
+            )
+
+
+def rounded(values: Array) -> Array:
+    """Drop low bits, so that the file compresses."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.round(fractions * 2**KEPT_BITS) / 2**KEPT_BITS, exponents).astype(np.float32)
+
+
+def pruned(source: Source) -> Source:
+    """Keep every single word, and the longer terms that move the scores most."""
+    model = source.model
+    effect = np.abs(model.weights[:, 1]) * np.sqrt(source.rates.mean(axis=1))
+    effect[model.vocabulary.single_words()] = np.inf
+    kept = np.sort(np.argsort(-effect, kind="stable")[:KEPT_TERMS])
+    dropped = np.delete(source.rates.mean(axis=1, keepdims=True) * model.weights, kept, axis=0).sum(axis=0)
+    return replace(
+        source,
+        model=Linear(model.vocabulary.select(kept), rounded(model.weights[kept]), model.bias + dropped),
+        rates=rounded(source.rates[kept]),
+        shares=np.array([0.5, 0.5]),  # until it has seen a user's texts, the model favours neither class
+        n_cells=int(source.n_cells * source.rates[kept].sum() / source.rates.sum()),
+    )
+
+
+def train(data: Path) -> SentimentClassifier:
+    examples = [*reviews(data), *sentences(data), *fragments(data), *emoji()]
+    texts, labels, domains = zip(*examples, *negations(examples), strict=True)
+    print(*(f"{domain}: {count:,}" for domain, count in Counter(domains).items()), sep="\n")
+    model = SentimentClassifier()
+    model.classes_, codes = encode_labels(labels, len(texts))
+    corpus = LocalCorpus.of(tokenize(texts), find_language(model.language))
+    source = fit_source(corpus, codes, encode(domains, len(texts), "domains")[1], LONGEST_TERM, SOLVER_STEPS)
+    model._model = AdaptiveModel.unadapted(model.language, pruned(source), None)
+    return model
+
+
+if __name__ == "__main__":
+    train(Path(sys.argv[1] if len(sys.argv) > 1 else os.environ["MCX_DATA"])).save(bundled("sentiment"))
