@@ -6,16 +6,16 @@ from collections.abc import Sequence
 
 from mcx._errors import AdaptationWarning
 
-# Frequent in English reviews, and no common word in another widespread language.
-_ENGLISH = frozenset(
-    """the and it this that these they with for you my have has had but not very are were would will just
+# Words that are frequent in English reviews. Those that other languages share count for half.
+_OWN = """the and it this that these they with for you my have has had but not very are were would will just
     from about after when what which than too out one its our your be been can did does doesn didn don of
-    good great love loved like nice bad poor best easy works work well really quality price fast""".split()  # noqa: SIM905
-)
+    good great love loved like nice bad poor best easy works work well really quality price fast"""
+_SHARED = "is to was in a i so no as on at all"
+_ENGLISH = dict.fromkeys(_OWN.split(), 1.0) | dict.fromkeys(_SHARED.split(), 0.5)
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]+")
 TEXTS_CHECKED = 500
 FEWEST_WORDS = 6  # a shorter text proves nothing
-ENGLISH_SHARE = 0.08  # of a text's words; English reviews have about 0.3
+ENGLISH_SHARE = 0.1  # of a text's words
 ALARMING_SHARE = 0.3  # of the texts
 
 
@@ -25,7 +25,7 @@ def check_language(texts: Sequence[str], language: str | None) -> None:
     for text in texts[:: len(texts) // TEXTS_CHECKED + 1]:
         words = _WORD.findall(text[:500].lower())
         if len(words) >= FEWEST_WORDS:
-            verdicts.append(sum(word in _ENGLISH for word in words) >= ENGLISH_SHARE * len(words))
+            verdicts.append(sum(_ENGLISH.get(word, 0) for word in words) >= ENGLISH_SHARE * len(words))
     if not verdicts or language is None:
         return
     english = sum(verdicts) / len(verdicts)

@@ -68,7 +68,7 @@ def analyze(
     target = _new_folder(path)
     Summary(groups)  # bad groups fail here, and not on a worker
     layout = _layout(collection, text_column, [keep] if isinstance(keep, str) else list(keep))
-    if hasattr(collection, "columns"):
+    if _is_frame(collection):
         collection = collection[list(dict.fromkeys(layout.columns))]
     partitions = collection.to_delayed()
     lengths = dask.compute(*(dask.delayed(_length)(partition) for partition in partitions))
@@ -108,7 +108,7 @@ class _Layout:
     def batches(self, partition: Any, first_row: int) -> Iterator[Batch]:
         if not self.columns:
             return in_batches(zip(partition), first_row)
-        if hasattr(partition, "columns"):
+        if _is_frame(partition):
             cells = (
                 partition[name].astype(object).where(partition[name].notna(), None) for name in self.columns
             )
@@ -130,7 +130,7 @@ def _layout(collection: Any, text_column: str | None, keep: list[str]) -> _Layou
     place = "the collection"
     keep = list(dict.fromkeys(find_column(list(head), name, place) for name in keep))
     text = find_column(list(head), text_column, place) if text_column else choose_text_column(head, place)
-    if not hasattr(collection, "columns"):
+    if not _is_frame(collection):
         return _Layout([text, *keep])
     # Every file needs the same types, whatever its own rows hold.
     fields = pa.Schema.from_pandas(collection._meta[keep], preserve_index=False)
@@ -139,12 +139,19 @@ def _layout(collection: Any, text_column: str | None, keep: list[str]) -> _Layou
 
 def _head(partition: Any) -> dict[str, list[Any]] | list[Any]:
     """The first cells of each column, or the first texts of a partition that has no columns."""
-    is_frame = hasattr(partition, "columns")
-    items = partition.head(HEAD_ROWS).to_dict("records") if is_frame else list(islice(partition, HEAD_ROWS))
+    items = (
+        partition.head(HEAD_ROWS).to_dict("records")
+        if _is_frame(partition)
+        else list(islice(partition, HEAD_ROWS))
+    )
     if not items or not all(isinstance(item, Mapping) for item in items):
         return items
     names = dict.fromkeys(name for item in items for name in item)
     return {name: [item.get(name) for item in items] for name in names}
+
+
+def _is_frame(table: Any) -> bool:
+    return getattr(table, "ndim", 1) == 2
 
 
 def _new_folder(path: StrPath) -> Path:

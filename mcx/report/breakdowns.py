@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from mcx._errors import DataWarning
 from mcx.analysis.summary import Vote
 from mcx.analysis.tally import Tally
-from mcx.tables.cells import Unreadable, as_label, as_rating, rating_polarity, rating_scale
+from mcx.tables.cells import Unreadable, as_label, as_rating, label_key, rating_polarity, rating_scale
 from mcx.tables.dates import as_day
 
 MAX_GROUP_COUNTS = 200_000
@@ -74,13 +74,13 @@ class ByGroup(Breakdown):
         self._votes = Tally(MAX_GROUP_COUNTS)  # (group, aspect key, polarity)
 
     def slices(self) -> list[Slice]:
-        """The groups, largest first. Names that differ only in case are one, in its usual spelling."""
+        """The groups, largest first. Each has its usual spelling."""
         groups: dict[str, Slice] = {}
         for name, sentiments in sorted(self._pooled(str).items(), key=lambda entry: -entry[1].total()):
-            groups.setdefault(name.casefold(), Slice(name, votes=Counter())).sentiments.update(sentiments)
+            groups.setdefault(label_key(name), Slice(name, votes=Counter())).sentiments.update(sentiments)
         for (name, key, polarity), count in self._votes.counts.items():
-            if name.casefold() in groups:
-                groups[name.casefold()].votes[key, polarity] += count
+            if label_key(name) in groups:
+                groups[label_key(name)].votes[key, polarity] += count
         return sorted(groups.values(), key=lambda group: (-group.reviews, group.name))
 
     def _read(self, cell: Any) -> str:

@@ -29,6 +29,11 @@ def as_label(cell: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", as_text(cell) or "").split())
 
 
+def label_key(label: str) -> str:
+    """Labels that differ only in letter case or a final full stop, or as 1 and 1.0 do, are the same."""
+    return label.casefold().removesuffix(".0").removesuffix(".")
+
+
 def as_rating(cell: Any) -> float | None:
     """The number in ``4``, ``4.5``, ``4,5``, ``4/5``, ``4 stars`` or ``★★★★☆``, or else None."""
     return _parse_rating(str(cell)[:40])

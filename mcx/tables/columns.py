@@ -16,13 +16,14 @@ RATING_NAMES = {"rating", "ratings", "stars", "star", "starrating", "score", "ov
 LABEL_NAMES = {"label", "labels", "sentiment", "polarity", "class"}
 KNOWN_NAMES = {"id", "date", "title", "product"}.union(*TEXT_NAMES, RATING_NAMES, LABEL_NAMES)
 
+FREE_TEXT_WORDS = 1.5  # in the average cell
 CLEARLY_LONGER = 2.0  # times the words of the next column
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]{2,}(?![\w:/@])")
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]+(?![\w:/@])")
 
 
 def fold(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def find_column(columns: Sequence[str], name: str, file: str) -> str:
@@ -41,33 +42,25 @@ def choose_text_column(head: dict[str, list[Any]], file: str) -> str:
     words = {column: _mean_words(cells) for column, cells in head.items()}
     if len(words) == 1:
         return next(iter(words))
-    # A column called "feedback" or "review" may hold only a flag, a score or a number.
-    worded = [column for column in words if words[column] >= 1]
-    named = ([column for column in worded if fold(column) in tier] for tier in TEXT_NAMES)
-    empty = [column for column in head if fold(column) in TEXT_NAMES[0] and not any(head[column])]
-    longest = max(words.values(), default=0)
-    candidates = (
-        next((tier for tier in named if any(words[c] >= min(2, longest / 3) for c in tier)), None)
-        or empty
-        or [column for column in worded if words[column] >= 1.5]
-        or worded
-    )
-    ranked = sorted(candidates, key=words.__getitem__, reverse=True)
-    rivals = [column for column in ranked[1:] if words[column] * CLEARLY_LONGER > words[ranked[0]]]
-    if ranked and not rivals and (words[ranked[0]] >= 1.5 or fold(ranked[0]) in KNOWN_NAMES - _NOT_TEXT):
-        return ranked[0]
-    choices = [ranked[0], *rivals] if rivals else list(head)
+    # A column called "feedback" or "review" may hold only a flag or a score, so its name is not enough.
+    free = [column for column in words if words[column] >= FREE_TEXT_WORDS]
+    worded = free or [column for column in words if words[column]]
+    named = [[column for column in worded if fold(column) in names] for names in TEXT_NAMES]
+    blank = [column for column in head if fold(column) in TEXT_NAMES[0] and not any(head[column])]
+    candidates = next(filter(None, [*named, blank, free]), [])
+    longest = max(map(words.__getitem__, candidates), default=0)
+    rivals = [column for column in candidates if words[column] * CLEARLY_LONGER >= longest]
+    if len(rivals) == 1:
+        return rivals[0]
     raise ValueError(
-        f"cannot tell which column of {file} holds the reviews; give --text-column one of {listed(choices)}"
+        f"cannot tell which column of {file} holds the reviews; "
+        f"give --text-column one of {listed(rivals or list(head))}"
     )
 
 
 def listed(columns: Sequence[str], most: int = 30) -> str:
-    shown = ", ".join(repr(column[:60]) for column in columns[:most])
+    shown = ", ".join(repr(str(column)[:60]) for column in columns[:most])
     return shown + (f" and {len(columns) - most:,} more" if len(columns) > most else "")
-
-
-_NOT_TEXT = KNOWN_NAMES.difference(*TEXT_NAMES)
 
 
 def _mean_words(cells: list[Any]) -> float:

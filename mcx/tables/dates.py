@@ -72,6 +72,5 @@ def _numbered_day(number: float) -> date | None:
         return date(1899, 12, 30) + timedelta(days=number)
     if number < 100_000_000:
         return datetime.strptime(f"{number:.0f}", "%Y%m%d").date() if number > 10_000_000 else None
-    while number > 5e9:  # Unix time, in seconds or in a finer unit
-        number /= 1000
-    return date(1970, 1, 1) + timedelta(seconds=number)
+    per_second = next((unit for unit in (1, 1e3, 1e6) if number < 5e9 * unit), 1e9)  # Unix time
+    return date(1970, 1, 1) + timedelta(seconds=number / per_second)

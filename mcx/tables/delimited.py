@@ -7,9 +7,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
-from mcx.tables.grid import HEAD_ROWS, Grid, filled, holds_data, names_columns
+from mcx.tables.grid import HEAD_ROWS, TITLE_ROWS, Grid, filled, holds_data, is_header, names_columns
 from mcx.tables.source import MAX_LINE_CHARACTERS, Source
 
 log = logging.getLogger(__name__)
@@ -51,9 +52,10 @@ def read_delimited(source: Source, wanted: Sequence[str], format: str | None) ->
         log.info(f"Reading {source.name} as plain text, one review on each line.")
         return PlainText(source)
 
-    widest = max(rows[:10], key=len, default=[])
-    padded = len(widest) > 1 and all(cell.startswith(" ") for cell in widest[1:] if cell)
-    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded and not holds_data(widest)}
+    # A review may start with spaces, so they are padding only if the column names have them too.
+    names = next((row for row in rows[:TITLE_ROWS] if filled(row) > 1 and not holds_data(row)), [])
+    padded = bool(names) and all(cell.startswith(" ") for cell in names[1:] if cell)
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
     if separator in ("\t", ONE_COLUMN) and (line := _stray_quote(source, dialect)):
         log.info(f"Line {line} has a stray quote, so quotes are read as text and each line is one row.")
         dialect["quoting"] = csv.QUOTE_NONE
@@ -96,45 +98,40 @@ def _stray_quote(source: Source, dialect: dict[str, Any]) -> int | None:
 
 def _loose_rows(lines: list[str], separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    quoting = csv.QUOTE_NONE if separator == "\t" and _even_tabs(lines) else csv.QUOTE_MINIMAL
+    even_tabs = separator == "\t" and len({line.count("\t") for line in lines}) == 1
+    quoting = csv.QUOTE_NONE if even_tabs else csv.QUOTE_MINIMAL
     with suppress(csv.Error):  # the real pass reports it, with its line
         rows.extend(csv.reader(lines, delimiter=separator, quoting=quoting))  # type: ignore[arg-type]
     return rows
-
-
-def _even_tabs(lines: list[str]) -> bool:
-    return len({line.count("\t") for line in lines}) == 1
 
 
 def _separator(lines: list[str], wanted: Sequence[str]) -> str:
     """The separator that gives a header with a known name, or else the most rows of one width."""
 
     def merit(separator: str) -> tuple[bool, float]:
-        spaced = [line.replace(f'{separator} "', f'{separator}"') for line in lines]
-        rows = _loose_rows(spaced, separator)
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        named = any(len(row) > 1 and names_columns(row, wanted) and not holds_data(row) for row in rows[:10])
-        return named, count / len(rows) if width > 1 else 0.0
+        rows = _loose_rows([line.replace(f'{separator} "', f'{separator}"') for line in lines], separator)
+        width, count = max(Counter(map(len, rows)).items(), key=itemgetter(1), default=(0, 0))
+        even = width > 1 and not _is_prose(_loose_rows(lines, separator), separator)
+        return _has_header(rows, wanted), count / len(rows) if even else 0.0
 
     best = max(SEPARATORS, key=merit)
     named, evenness = merit(best)
-    lone_name = bool(lines) and best not in lines[0] and names_columns(lines[:1], wanted)
-    if named or (evenness > 0.5 and not (lone_name and holds_data(_loose_rows(lines[1:2], best)[0]))):
-        return best if named or not _is_prose(lines, best) else ONE_COLUMN
-    return ONE_COLUMN
+    return best if named or evenness > 0.5 else ONE_COLUMN
 
 
-def _is_prose(lines: list[str], separator: str) -> bool:
-    """Whether the separators are only the punctuation of sentences, which a space and a word follow."""
-    rows = _loose_rows(lines, separator)
-    later = [cell for row in rows for cell in row[1:]]
-    return separator != "\t" and all(cell.startswith(" ") and any(map(str.isalpha, cell)) for cell in later)
+def _has_header(rows: list[list[str]], wanted: Sequence[str]) -> bool:
+    return any(is_header(row, wanted) for row in rows[:TITLE_ROWS])
+
+
+def _is_prose(rows: list[list[str]], separator: str) -> bool:
+    """Whether the separators are the punctuation of sentences, which a space and a word follow."""
+    spaced = [cell.startswith(" ") and any(map(str.isalpha, cell)) for row in rows for cell in row[1:]]
+    return separator in ",;" and sum(spaced) > 0.9 * len(spaced)
 
 
 def _is_table(rows: list[list[str]], separator: str, wanted: Sequence[str]) -> bool:
-    rows = [row for row in rows if filled(row)]
+    """Whether a file whose name says nothing is a table, and not plain text."""
     if separator == ONE_COLUMN:
         return bool(rows) and names_columns(rows[0], wanted)
-    if any(len(row) > 1 and names_columns(row, wanted) and not holds_data(row) for row in rows[:10]):
-        return True
-    return len(set(map(len, rows))) == 1 and (separator == "\t" or not holds_data(rows[0]))
+    even = len({len(row) for row in rows if filled(row)}) == 1
+    return _has_header(rows, wanted) or (even and (separator == "\t" or not holds_data(rows[0])))

@@ -10,12 +10,13 @@ from statistics import median_high
 from typing import Any
 
 from mcx._errors import DataWarning
-from mcx.tables.columns import KNOWN_NAMES, fold
+from mcx.tables.columns import KNOWN_NAMES, TEXT_NAMES, fold
 from mcx.tables.source import Source
 
 log = logging.getLogger(__name__)
 
 HEAD_ROWS = 200
+TITLE_ROWS = 10  # the header is among this many rows that are not empty
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
@@ -30,7 +31,7 @@ class Grid:
         if not head:
             raise ValueError(f"{source.name} is empty")
         rows = [cells for _, cells in head]
-        position = None if source.reading.header is False else _header_position(rows, wanted, source)
+        position = _header_position(rows, wanted, source.reading.header)
         if position is None:
             self._header_line = 0
             self.columns = [str(number + 1) for number in range(max(map(len, rows)))]
@@ -92,31 +93,57 @@ def holds_data(cells: Sequence[Any]) -> bool:
     """Whether a row holds a number, a date or a statement. A header may hold a survey's question."""
     texts = [str(cell).strip() for cell in cells if cell is not None]
     statements = (text for text in texts if "?" not in text and not text.endswith((":", ")", "No.", "no.")))
-    return any(map(_NUMBER.fullmatch, texts)) or any(
+    return any(map(_is_number, texts)) or any(
         text.endswith((".", "!", "。")) or len(text.split()) > 4 for text in statements
     )
 
 
-def _header_position(rows: list[list[Any]], wanted: Sequence[str], source: Source) -> int | None:
-    """The header is the first row that is as full as the data below it. Titles above it are narrower."""
+def is_header(cells: Sequence[Any], wanted: Sequence[str]) -> bool:
+    """Whether a row plainly names several columns."""
+    return filled(cells) > 1 and names_columns(cells, wanted) and not holds_data(cells)
+
+
+def _header_position(rows: list[list[Any]], wanted: Sequence[str], said: bool | None) -> int | None:
+    """The header is the first row that is as full as the data. Titles above it are narrower."""
+    if said is False:
+        return None
     usual = median_high(map(filled, rows))
+    if max(map(filled, rows)) == 1:  # beside one column a title is as wide as a row, so only a name tells
+        names = TEXT_NAMES[0].union(map(fold, wanted))
+        top = enumerate(rows[:TITLE_ROWS])
+        if (
+            named := next((at for at, cells in top if fold("".join(map(str, cells))) in names), None)
+        ) is not None:
+            return named
     for position, cells in enumerate(rows):
-        named = names_columns(cells, wanted)
-        unnamed_index = not filled(cells[:1])
-        if filled(cells) + unnamed_index < usual and not (
-            named and filled(cells) > 1 and not holds_data(cells)
-        ):
+        unnamed_index = not filled(cells[:1]) and filled(cells) > 1
+        if filled(cells) + unnamed_index < usual and not is_header(cells, wanted):
             continue
+        if names_columns(cells, wanted) and not any(map(_is_number, cells)):
+            return position
         below = rows[position + 1 :]
-        if not named and below and _heads_the_rest(below, wanted):
-            continue
-        return position if named or source.reading.header or not holds_data(cells) else None
+        if below and is_header(below[0], wanted) and not any(names_columns(row, wanted) for row in below[1:]):
+            return position + 1  # under a row of group names
+        return position if said or _differs_from_data(cells, below) else None
     return None
 
 
-def _heads_the_rest(rows: list[list[Any]], wanted: Sequence[str]) -> bool:
-    first, *rest = (names_columns(cells, wanted) for cells in rows)
-    return first and not any(rest) and not holds_data(rows[0])
+def _differs_from_data(cells: Sequence[Any], below: list[list[Any]]) -> bool:
+    """Judge a first row that holds no known name."""
+    columns = [
+        (cell, [row[at] for row in below if at < len(row)]) for at, cell in enumerate(cells) if cell != ""
+    ]
+    if any(map(_is_number, cells)) or any(name in column for name, column in columns):
+        return False
+    if any(column and all(map(_is_number, column)) for _, column in columns):
+        return True
+    if len(columns) == 1 and " " in (name := str(columns[0][0]).strip()):
+        return name.endswith("?")
+    return not holds_data(cells)
+
+
+def _is_number(cell: Any) -> bool:
+    return _NUMBER.fullmatch(str(cell).strip()) is not None
 
 
 def _unique(cells: Sequence[Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from typing import Any
 
 from mcx import __version__
 from mcx._archive import bundled
+from mcx._errors import DataWarning
 from mcx._files import refuse_overwrite, replacing
 from mcx._parallel import thread_count
 from mcx.analysis.batches import Batch, in_batches
@@ -73,6 +74,8 @@ class Job:
             sample = Sample(_batches(table, columns[:1]), self.seed)
             if not sample.rows_seen:
                 raise ValueError(f"{table.name} has no rows of data")
+            if not sample.texts():
+                warnings.warn(f"the column {columns[0]!r} holds no text at all", DataWarning, stacklevel=2)
             models = models.prepared(sample.texts(), self.adapt, self.jobs)
             classes = models.sentiment.classes_.tolist()
             engine = self._engine(models, stack)
@@ -106,10 +109,10 @@ class Job:
                 page.flush()
         return summary, breakdowns
 
-    def _destination(self) -> str | Path | None:
-        """The regular file beside which progress is kept."""
-        paths = (path for path in (self.output, self.report) if path and path != "-")
-        return next((path for path in paths if os.path.isfile(path) or not os.path.exists(path)), None)
+    def _written_files(self) -> list[Path]:
+        """The outputs that are regular files. Progress is kept beside the first."""
+        paths = [Path(path) for path in (self.output, self.report) if path and path != "-"]
+        return [path for path in paths if path.is_file() or not path.exists()]
 
     def _check_paths(self) -> None:
         source = "/dev/stdin" if self.file == "-" else self.file
@@ -121,7 +124,7 @@ class Job:
             output_format(self.output)
         if self.output and self.report and Path(self.output).resolve() == self.report.resolve():
             raise ValueError(f"the output and the report are both {self.report}; give each its own path")
-        if self.resume and not self._destination():
+        if self.resume and not self._written_files():
             raise ValueError(
                 "--resume needs the file that the interrupted run was writing; give -o or --report"
             )
@@ -156,13 +159,13 @@ class Job:
         return partial(run_remotely, stack.enter_context(connect(self.scheduler)), models)
 
     def _journal(self, sample: Sample) -> Journal | None:
-        if (destination := self._destination()) is None:
+        if not (written := self._written_files()):
             return None
         files = [*sorted(bundled("any").parent.glob("*.mcx")), self.sentiment_model, self.target_model]
         settings = json.dumps([__version__, sample.texts() if self.adapt else None]).encode()
-        journal = Journal(destination, [settings, *(file.read_bytes() if file else b"" for file in files)])
+        journal = Journal(written[0], [settings, *(file.read_bytes() if file else b"" for file in files)])
         if self.resume:
-            for path in filter(None, (self.output, self.report)):
+            for path in written:
                 remove_drafts(path)
         return journal
 

@@ -18,7 +18,7 @@ class JsonRecords:
 
     def __init__(self, source: Source, by_line: bool) -> None:
         self._source = source
-        self._document = None if by_line or _has_record_lines(source) else _read_document(source)
+        self._document = None if _has_record_lines(source, by_line) else _read_document(source)
         head = islice(self._records(), HEAD_RECORDS)
         self.columns = list(dict.fromkeys(name for record in head for name in record))
         if not self.columns:
@@ -46,7 +46,9 @@ def _parse(text: str, name: str, line: int | None = None) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"{name}, line {line or error.lineno}: not valid JSON ({error.msg})") from None
+        near = " ".join(text[max(0, error.pos - 20) : error.pos + 20].split())
+        place = f"{name}, line {line or error.lineno}"
+        raise ValueError(f"{place}: not valid JSON near {near!r} ({error.msg})") from None
     except RecursionError:
         raise ValueError(f"{name}, line {line or 1}: nested more than {MAX_NESTING} deep") from None
 
@@ -54,10 +56,13 @@ def _parse(text: str, name: str, line: int | None = None) -> Any:
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab or line break in a string has only one meaning
 
 
-def _has_record_lines(source: Source) -> bool:
-    """Whether a file holds one object on each line, as many that are named .json do."""
-    first = list(islice(filter(str.strip, source.lines(MAX_JSON_BYTES)), 2))
-    return len(first) == 2 and first[0].rstrip().endswith("}") and all(line[0] == "{" for line in first)
+def _has_record_lines(source: Source, by_line: bool) -> bool:
+    """Whether a file holds a record on each line. People name both formats both ways."""
+    lines = source.lines(None if by_line else MAX_JSON_BYTES)
+    first = [line.strip() for line in islice(filter(str.strip, lines), 2)]
+    if by_line:
+        return not (first and first[0].startswith("["))
+    return len(first) == 2 and first[0].endswith("}") and all(line[0] == "{" for line in first)
 
 
 def _read_document(source: Source) -> list[Any]:

@@ -5,7 +5,15 @@ from collections import Counter
 from typing import Any
 
 from mcx._types import StrPath
-from mcx.tables.cells import Unreadable, as_label, as_rating, as_text, rating_polarity, rating_scale
+from mcx.tables.cells import (
+    Unreadable,
+    as_label,
+    as_rating,
+    as_text,
+    label_key,
+    rating_polarity,
+    rating_scale,
+)
 from mcx.tables.columns import LABEL_NAMES, RATING_NAMES, fold, listed
 from mcx.tables.reader import TableFile, open_table
 
@@ -97,7 +105,7 @@ def _polarities(cells: list[Any]) -> list[str]:
 
 
 def _classes(cells: list[Any]) -> list[str]:
-    """Labels that differ only in letter case, or as 1 and 1.0 do, take the first spelling."""
+    """Each class takes its first spelling."""
     spellings: dict[str, str] = {}
     labels = (label.removesuffix(".0") for label in map(as_label, cells))
-    return [spellings.setdefault(label.casefold(), label) for label in labels]
+    return [spellings.setdefault(label_key(label), label) for label in labels]

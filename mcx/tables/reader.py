@@ -50,7 +50,7 @@ class TableFile:
             raise ValueError(f"{self.name} has no rows of data")
         cells = {column: [row[position] for row in head] for position, column in enumerate(columns)}
         chosen = choose_text_column(cells, self.name)
-        if len(self.columns) > 1:
+        if self.columns != ["text"]:
             log.info(f"Reading the reviews from the column {chosen!r}.")
         return chosen
 

@@ -15,7 +15,7 @@ from typing import IO, BinaryIO
 
 from mcx._types import StrPath
 
-MAX_LINE_CHARACTERS = 64_000_000
+MAX_LINE_CHARACTERS = 100_000_000
 # A compressed file may unpack to the larger of these two.
 FREE_UNPACKED_BYTES = 256 << 20
 MAX_EXPANSION = 100

@@ -1,0 +1,223 @@
+import csv
+import errno
+import gzip
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mcx
+from mcx.analysis import batches
+from mcx.analysis.models import Models
+from mcx.cli.main import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+# The command, with short batches, which sends itself a signal when it comes to the fourth.
+SIGNALLED = """
+import itertools, os, sys
+from mcx.analysis import batches
+from mcx.analysis.models import Models
+from mcx.cli.main import main
+
+batches.BATCH_ROWS, run, calls = 10, Models.run, itertools.count()
+def signalled(self, texts):
+    if next(calls) == 3:
+        os.kill(os.getpid(), int(sys.argv[1]))
+    return run(self, texts)
+Models.run = signalled
+main(sys.argv[2:])
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copy(EXAMPLES / "reviews.csv", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 10)
+
+
+@pytest.fixture
+def analysed_rows(monkeypatch):
+    """The sizes of the batches that reach the models."""
+    sizes, run = [], Models.run
+    monkeypatch.setattr(Models, "run", lambda self, texts: sizes.append(len(texts)) or run(self, texts))
+    return sizes
+
+
+def analyze(arguments):
+    main(["analyze", *arguments.split()])
+
+
+def interrupt(monkeypatch, arguments):
+    """Run the command until its fourth batch."""
+    run, calls = Models.run, iter(range(9))
+
+    def failing(self, texts):
+        if next(calls) == 3:
+            raise KeyboardInterrupt
+        return run(self, texts)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as stop:  # noqa: PT012
+        patch.setattr(Models, "run", failing)
+        analyze(f"{arguments} --jobs 1")
+    return stop.value.code
+
+
+def records(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def test_records_summary_and_report(capsys):
+    shutil.copy(EXAMPLES / "aspects.json", ".")
+    analyze(
+        "reviews.csv -o out.jsonl --report out.html --keep ID --aspects aspects.json "
+        "--group-by Product --date-column date --rating-column rating"
+    )
+    with open("reviews.csv", encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    expected = mcx.analyze(row["review"] for row in rows)
+    for record, row, review in zip(records("out.jsonl"), rows, expected, strict=True):
+        assert list(record.values())[:5] == [review.row, row["id"], *review[1:4]]
+        assert [opinion["confidence"] for opinion in record["opinions"]] == [
+            o.confidence for o in review.opinions
+        ]
+    out, err = capsys.readouterr()
+    assert out.startswith("53 reviews: ")
+    assert out.isascii()
+    assert "\x1b" not in out + err
+    assert all(
+        words in out for words in ("Likes", "Dislikes", "comfort", "Robot vacuum", "Jun 2025", "agrees")
+    )
+    assert "column 'review'" in err
+    assert all(
+        f'id="by-{kind}"' in Path("out.html").read_text("utf-8") for kind in ("group", "date", "rating")
+    )
+    assert sorted(os.listdir()) == ["aspects.json", "out.html", "out.jsonl", "reviews.csv"]
+
+
+def test_pipes_and_light_imports():
+    analyze("reviews.csv -o out.jsonl")
+    command = [sys.executable, "-X", "importtime", "-m", "mcx", "analyze", "-", "-o", "-"]
+    done = subprocess.run(command, input=gzip.compress(Path("reviews.csv").read_bytes()), capture_output=True)
+    assert done.stdout == Path("out.jsonl").read_bytes()
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"sklearn", "nltk", "pandas"}
+
+
+def test_help_imports_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "mcx", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "analyze" in done.stdout
+    assert "numpy" not in done.stderr
+
+
+def test_the_alexa_export(data, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_ROWS", 2000)
+    main(["analyze", str(data / "exports" / "amazon_alexa.tsv"), "-o", "out.jsonl"])
+    written = records("out.jsonl")
+    assert [record["row"] for record in written] == list(range(3150))
+    assert all((record["sentiment"] is None) == (not record["text"].strip()) for record in written)
+    for record in written:
+        for span in filter(None, (o[part] for o in record["opinions"] for part in ("target", "expression"))):
+            assert record["text"][span["start"] : span["end"]] == span["text"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv", "does not exist"),
+        ("reviews.csv -o reviews.csv", "is the input"),
+        ("reviews.csv --report ./reviews.csv", "is the input"),
+        ("reviews.csv -o a.csv --report a.csv", "its own path"),
+        ("reviews.csv -o out.docx", "end its name with"),
+        ("reviews.csv -o absent/out.csv", "folder does not exist"),
+        ("reviews.csv --keep colour", "no column 'colour'"),
+        ("reviews.csv --encoding klingon", "unknown encoding"),
+        ("reviews.csv --jobs 0", "number of threads"),
+        ("reviews.csv --resume", "give -o"),
+        ("reviews.csv --aspects reviews.csv", "must hold JSON"),
+        ("reviews.csv --text-column review --sentiment-model reviews.csv", "not an mcx model"),
+    ],
+)
+def test_a_mistake_gets_one_line(capsys, arguments, message):
+    with pytest.raises(SystemExit) as stop:
+        analyze(arguments)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert stop.value.code
+    assert message in line
+    assert os.listdir() == ["reviews.csv"]
+    assert Path("reviews.csv").read_bytes() == (EXAMPLES / "reviews.csv").read_bytes()
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet", "out.jsonl.gz"])
+def test_resuming_ends_with_the_same_bytes(monkeypatch, analysed_rows, output):
+    arguments = f"reviews.csv -o {output} --report out.html --group-by product --keep id"
+    analyze(arguments)
+    expected = {name: Path(name).read_bytes() for name in os.listdir()}
+    for name in (output, "out.html"):
+        Path(name).write_text("old")
+    assert interrupt(monkeypatch, arguments) == 130
+    assert Path(output).read_text() == Path("out.html").read_text() == "old"
+    analysed_rows.clear()
+    analyze(f"{arguments} --resume")
+    assert sum(analysed_rows) == 24
+    assert {name: Path(name).read_bytes() for name in os.listdir()} == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "redone"), [("torn", 34), ("altered", 34), ("input", 44), ("options", 54)]
+)
+def test_only_progress_that_still_holds_is_used(monkeypatch, analysed_rows, change, redone):
+    arguments = "reviews.csv -o out.jsonl --no-adapt"
+    interrupt(monkeypatch, arguments)
+    journal, source = Path(".out.jsonl.resume"), Path("reviews.csv")
+    if change == "input":
+        source.write_bytes(source.read_bytes().replace(b"Waste of money", b"Worth my money"))
+    elif change == "options":
+        arguments = arguments.removesuffix(" --no-adapt")
+    else:
+        journal.write_bytes(journal.read_bytes()[:-3] + (b"" if change == "torn" else b"xyz"))
+    analysed_rows.clear()
+    analyze(f"{arguments} --resume")
+    assert sum(analysed_rows) == redone
+    analyze(arguments.replace("out", "fresh"))
+    assert Path("out.jsonl").read_bytes() == Path("fresh.jsonl").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM"])
+def test_a_killed_run_leaves_the_old_file_and_resumes(analysed_rows, name):
+    Path("out.jsonl").write_text("old")
+    arguments = [str(int(getattr(signal, name))), "analyze", "reviews.csv", "-o", "out.jsonl", "--jobs", "1"]
+    done = subprocess.run([sys.executable, "-c", SIGNALLED, *arguments], capture_output=True, text=True)
+    assert done.returncode
+    assert "Traceback" not in done.stderr
+    assert Path("out.jsonl").read_text() == "old"
+    analyze("reviews.csv -o out.jsonl --resume")
+    assert sum(analysed_rows) == 24
+    analyze("reviews.csv -o fresh.jsonl")
+    assert Path("out.jsonl").read_bytes() == Path("fresh.jsonl").read_bytes()
+    assert sorted(os.listdir()) == ["fresh.jsonl", "out.jsonl", "reviews.csv"]
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet"])
+def test_a_disk_that_takes_no_more_leaves_the_old_files(capsys, output):
+    resource = pytest.importorskip("resource")
+    analyze(f"reviews.csv -o {output} --report out.html")
+    before = {name: Path(name).read_bytes() for name in os.listdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for size in (5000, len(before["out.html"]) - 100):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        try:
+            with pytest.raises(SystemExit):
+                analyze(f"reviews.csv -o {output} --report out.html --keep id")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert capsys.readouterr().err.endswith(f"Error: {os.strerror(errno.EFBIG)}\n")
+        assert {name: Path(name).read_bytes() for name in os.listdir() if "resume" not in name} == before

@@ -1,0 +1,115 @@
+import csv
+import itertools
+import os
+import socket
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+import mcx
+from mcx.analysis import batches
+from mcx.cli.main import main
+
+dd = pytest.importorskip("dask.dataframe")
+db = pytest.importorskip("dask.bag")
+
+with open(Path(__file__).parents[2] / "examples" / "reviews.csv", encoding="utf-8", newline="") as file:
+    EXAMPLES = [row["review"] for row in csv.DictReader(file)]
+TEXTS = [None, *(f"{first} {second}" for first, second in itertools.product(EXAMPLES[:20], EXAMPLES[30:]))]
+FRAME = pd.DataFrame({"id": range(len(TEXTS)), "Review": TEXTS})
+
+
+@pytest.fixture(scope="module")
+def local():
+    return mcx.analyze(TEXTS)
+
+
+def assert_same(folder, summary, local):
+    def span(found):
+        return found and (found["start"], found["end"])
+
+    assert all(name.endswith(".parquet") for name in os.listdir(folder))
+    for record, review in zip(pq.read_table(folder).to_pylist(), local, strict=True):
+        assert (record["row"], record["text"], record["sentiment"], record["probability"]) == review[:4]
+        opinions = [
+            (span(o["target"]), span(o["expression"]), o["polarity"], o["confidence"])
+            for o in record["opinions"]
+        ]
+        assert opinions == review.opinions
+    assert summary.rows == len(local)
+    assert summary.aspects() == local.aspects()
+
+
+def test_a_dataframe_with_an_empty_partition(client, local, tmp_path):
+    parts = [FRAME[:0], FRAME[:1], FRAME[1:300], FRAME[300:]]
+    frame = dd.concat([dd.from_pandas(part, npartitions=1) for part in parts])
+    summary = mcx.distributed.analyze(frame, tmp_path / "out", text_column="review", keep=["id"])
+    assert_same(tmp_path / "out", summary, local)
+    assert pq.read_table(tmp_path / "out")["id"].to_pylist() == list(FRAME["id"])
+
+
+@pytest.mark.parametrize("kind", ["texts", "dicts", "series"])
+def test_other_collections(client, local, tmp_path, kind):
+    collection = {
+        "texts": db.from_sequence(TEXTS, npartitions=11).map(lambda text: text),
+        "dicts": db.from_sequence([{"id": 1, "text": text} for text in TEXTS], npartitions=2),
+        "series": dd.from_pandas(FRAME, npartitions=3)["Review"],
+    }[kind]
+    assert_same(tmp_path, mcx.distributed.analyze(collection, tmp_path), local)
+
+
+def test_a_worker_that_dies_partway(client, local, tmp_path):
+    died = tmp_path / "died"
+
+    def die_once(partition):
+        if list(tmp_path.glob(".out.*/*.parquet")) and not died.exists():  # once some output is written
+            died.touch()
+            os._exit(1)
+        return partition
+
+    bag = db.from_sequence(TEXTS, npartitions=16).map_partitions(die_once)
+    summary = mcx.distributed.analyze(bag, tmp_path / "out")
+    assert died.exists()
+    assert_same(tmp_path / "out", summary, local)
+
+
+def test_the_output_appears_whole_or_not_at_all(client, tmp_path):
+    def fail_late(partition):
+        if list(tmp_path.iterdir()):
+            raise OSError("the source went away")
+        return partition
+
+    bag = db.from_sequence(TEXTS, npartitions=2)
+    with pytest.raises(OSError, match="went away"):
+        mcx.distributed.analyze(bag.map_partitions(fail_late), tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "old.parquet").write_text("old")
+    with pytest.raises(FileExistsError):
+        mcx.distributed.analyze(bag, tmp_path)
+
+
+def test_the_command_writes_the_same_bytes_through_a_scheduler(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 40)
+    FRAME.to_csv("in.csv", index=False)
+    main(["analyze", "in.csv", "-o", "a.jsonl", "--report", "a.html"])
+    monkeypatch.delattr("mcx.analysis.pipeline.stream_blocks")  # so that nothing can run here
+    main(
+        ["analyze", "in.csv", "-o", "b.jsonl", "--report", "b.html", "--scheduler", cluster.scheduler_address]
+    )
+    for suffix in ("jsonl", "html"):
+        assert Path(f"a.{suffix}").read_bytes() == Path(f"b.{suffix}").read_bytes()
+
+
+def test_a_scheduler_that_is_not_there(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("mcx.distributed.remote.CONNECT_SECONDS", 0.3)
+    FRAME.to_csv(tmp_path / "in.csv", index=False)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(SystemExit):
+            main(
+                ["analyze", str(tmp_path / "in.csv"), "--scheduler", f"127.0.0.1:{reserved.getsockname()[1]}"]
+            )
+    assert "cannot reach a Dask scheduler" in capsys.readouterr().err.splitlines()[-1]
