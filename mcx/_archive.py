@@ -26,6 +26,7 @@ MAX_EXPANSION = 50
 # The only classes that a file can name, and their modules. A stored name never changes.
 REGISTRY = {
     "CRF": "mcx.crf.estimator",
+    "ConlluParser": "mcx.syntax.backends",
     "MarkovChainClassifier": "mcx.markov",
     "Parser": "mcx.syntax.parser",
     "SentimentClassifier": "mcx.sentiment.classifier",
@@ -79,7 +80,9 @@ def load(path: StrPath) -> Any:
         except ModelFileError as error:
             raise ModelFileError(f"cannot load {path}: {error}") from None
         except _SIGNS_OF_DAMAGE as error:
-            raise ModelFileError(f"cannot load {path}: it is damaged or not an mcx model ({error})") from error
+            raise ModelFileError(
+                f"cannot load {path}: it is damaged or not an mcx model ({error})"
+            ) from error
 
 
 def load_as(kind: type[Model], path: StrPath) -> Model:
@@ -119,6 +122,13 @@ def stored_array(
     return array
 
 
+def stored_strings(state: State, name: str) -> list[str]:
+    """Take a list of strings from a loaded state."""
+    strings = state[name]
+    require(isinstance(strings, list) and all(isinstance(s, str) for s in strings), f"{name} is not text")
+    return strings
+
+
 _SIGNS_OF_DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
     ValueError, TypeError, LookupError, AttributeError, ArithmeticError,
@@ -133,7 +143,9 @@ def _pack(members: dict[str, bytes], method: int) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, method)  # no date, so equal models are equal files
+            archive.writestr(
+                zipfile.ZipInfo(name), content, method
+            )  # no date, so equal models are equal files
     return buffer.getvalue()
 
 
@@ -189,7 +201,9 @@ def _read_model(archive: zipfile.ZipFile, file_size: int) -> Saveable:
 def _decode(value: Any, members: dict[str, bytes], depth: int) -> Any:
     require(depth <= MAX_NESTING, f"nested more than {MAX_NESTING} deep")
     if isinstance(value, list):
-        return [_decode(item, members, depth + 1) if isinstance(item, list | dict) else item for item in value]
+        return [
+            _decode(item, members, depth + 1) if isinstance(item, list | dict) else item for item in value
+        ]
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()

@@ -1,4 +1,4 @@
-"""Write files whole or not at all."""
+"""Read text files, and write files whole or not at all."""
 
 import os
 import secrets
@@ -41,3 +41,16 @@ def refuse_overwrite(output: StrPath | None, *inputs: StrPath | None) -> None:
     for source in inputs:
         if source is not None and os.path.exists(source) and os.path.samefile(output, source):
             raise ValueError(f"the output {output} is the input {source}; choose another path")
+
+
+def read_text(path: StrPath) -> str:
+    """Read a UTF-8 file, with or without a byte-order mark and with any line ends."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from None
+
+
+def read_lines(path: StrPath) -> list[str]:
+    return read_text(path).split("\n")

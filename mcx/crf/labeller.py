@@ -36,8 +36,12 @@ class Labeller:
         """Train on labels in ``range(n_labels)``. A token labelled -1 may carry any that `allowed` admits."""
         templates = Templates(patterns)
         sequences = templates.encode(columns, bounds, grow=True)
-        fit = train(sequences, labels, n_labels, settings, allowed=allowed)
-        weights, kept = fit.weights.pruned(NEGLIGIBLE)
+        return cls.compact(templates, train(sequences, labels, n_labels, settings, allowed=allowed).weights)
+
+    @classmethod
+    def compact(cls, templates: Templates, weights: Weights) -> Self:
+        """Keep only the weights that matter, in half precision."""
+        weights, kept = weights.pruned(NEGLIGIBLE)
         return cls(templates.subset(kept), weights.rounded(np.float16))
 
     def lattice(self, columns: Columns, bounds: Array, **constraints: Any) -> Lattice:

@@ -1,0 +1,127 @@
+"""The dependency parser's features, training schedule and weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mcx._archive import State, require, stored_array, stored_strings
+from mcx._ext import arcs
+from mcx._types import Array, owners_of
+from mcx.crf.labeller import Columns
+from mcx.syntax.annotations import Labels
+
+MOVE_TEMPLATES = ["s0.word|s0.tag", "s0.tag|s0.suffix", "s0.class", "b0.word|b0.tag", "b0.tag|b0.suffix", "b0.class", "s1.word|s1.tag", "b1.word", "b1.class|b0.tag", "s0.word|b0.word", "s0.word|b0.tag", "s0.tag|b0.word", "s0.class|b0.class", "s0.class|b0.tag", "s0.tag|b0.class", "s1.word|s0.word", "s1.word|s0.tag", "s1.tag|s0.word", "s1.class|s0.class", "s1.class|s0.tag|b0.tag", "s0.tag|b0.tag|b1.tag", "s0.tag|b0.tag|b1.tag|b2.tag", "s1.tag|s0.tag|b0.tag", "s2.tag|s1.tag|s0.tag|b0.tag", "s1.tag|s0.tag|b0.word", "s1.tag|s0.word|b0.tag", "s0.tag|b0.word|b1.tag", "s0.tag|b0.tag|b1.word", "s1.tag|s0.tag|b0.tag|b1.tag", "s0.tag|b0.word|b1.class", "s0.class|b0.word", "s0.word|b0.tag|b1.tag", "s0.tag|b0.tag|gap.near", "s1.tag|s0.tag|gap.far", "s0.word|gap.near", "s0.tag|b0.word|gap.near", "s0.tag|b0.tag|gap.near_breaks|b0.left_rels", "s1.tag|s0.tag|gap.far_breaks|s0.left_rels", "s0.tag|s0.left_rels|b0.tag|b0.left_rels", "s1.tag|s1.left_rels|s0.tag|s0.left_rels", "s0.tag|s0.right_rels|b0.tag", "s0.word|s0.right_rels", "s0.word|s0.left_rels", "b0.word|b0.left_rels", "s1.tag|s1.right_rels|s0.tag", "s0.tag|s0.left_word|b0.tag", "s0.tag|b0.left_word|b0.tag", "s1.tag|s0.left_word|s0.tag", "s1.word|s0.left_word", "s1.class|s0.left_word", "s0.left_word|s0.word", "s0.tag|s0.right_tag|s0.right_rel|b0.tag", "s0.tag|s0.right_word|b0.tag", "s1.tag|s1.right_rel|s0.tag|s0.left_rel", "s2.tag|s1.tag|s1.left_rel|s0.left_rel", "s2.word|s1.tag|s0.left_word", "s1.left_word|s0.left_word", "s0.tag|s0.after|b0.before|b0.tag", "s1.tag|s1.after|s0.before|s0.tag", "s0.tag|s0.left_rel|b0.word|b0.ahead", "s1.tag|s0.tag|b0.tag|b0.ahead", "s0.word|b0.tag|b0.ahead", "s1.suffix|s0.suffix|s0.left_rel", "s1.word|s0.tag|b0.word", "s0.suffix|b0.word|b1.suffix"]
+RELATION_TEMPLATES = ["s0.word|gap.side", "s0.tag|h.tag|gap.side", "s0.word|h.tag", "s0.tag|h.word", "s0.class|h.tag", "s0.tag|h.class|gap.side", "s0.tag|s0.left_rels|h.tag", "s0.left_word|s0.tag|h.tag", "s0.left_word|h.word", "s0.tag|s0.right_rels|h.left_rels", "s0.tag|h.tag|h.right_rels|s0.left_rel", "s0.tag|s0.suffix|h.tag", "s0.before|s0.tag|s0.after|h.tag", "s0.tag|h.suffix|h.left_word", "s0.tag|s1.tag|b0.tag|h.tag"]
+
+EPOCHS = 12
+MARGIN = 20
+DROPOUT = 0.15
+EXPLORATION = 0.9
+SENTENCES_PER_CALL = 2000  # short enough for Ctrl-C
+RESOLUTION = 2  # averaged weights are rounded to this fraction of one update
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    patterns: Sequence[str]
+    weights: Array  # int16 (a power of two, classes)
+
+    def arrays(self, history: Array | None = None) -> tuple[Array, Array, Array | None]:
+        return (
+            np.array([_places(pattern) for pattern in self.patterns], dtype=np.int32),
+            self.weights,
+            history,
+        )
+
+    def _state(self) -> State:
+        return {"patterns": list(self.patterns), "weights": self.weights}
+
+    @classmethod
+    def _from_state(cls, state: State, width: int) -> Self:
+        model = cls(state["patterns"], stored_array(state, "weights", np.int16, (None, width)))
+        rows = len(model.weights)
+        require(rows > 1 and rows.bit_count() == 1, "the parser's table has the wrong size")
+        require(1 <= len(model.arrays()[0]) <= arcs.MAX_TEMPLATES, "the parser has too many templates")
+        return model
+
+
+@dataclass(frozen=True)
+class DependencyModel:
+    moves: Perceptron
+    relations: Perceptron
+    names: Sequence[str]  # of the relations between words; a root's is "root"
+
+    @classmethod
+    def fit(cls, columns: Columns, tags: Labels, bounds: Array, heads: Array, relations: Labels) -> Self:
+        """Train an averaged perceptron. `tags` should be predicted ones, as they will be in use."""
+        names = sorted(set(relations.strings()[heads >= 0])) or ["dep"]
+        if len(names) > arcs.MAX_RELATIONS:
+            raise ValueError(f"the treebank has {len(names)} relations; the limit is {arcs.MAX_RELATIONS}")
+        numbers = np.array([names.index(name) if name in names else -1 for name in relations.names], np.int32)
+        sentences = owners_of(bounds)
+        local_heads = (np.where(heads < 0, bounds[sentences + 1], heads) - bounds[sentences]).astype(np.int32)
+
+        bits = int(np.clip(len(heads).bit_length() + 2, 12, 20))
+        moves = Perceptron(MOVE_TEMPLATES, np.zeros((1 << bits, arcs.MOVE_WIDTH), dtype=np.int16))
+        labels = Perceptron(RELATION_TEMPLATES, np.zeros((1 << (bits - 5), len(names)), dtype=np.int16))
+        histories = [np.zeros(model.weights.shape) for model in (moves, labels)]
+        given = _given(columns, tags, bounds)
+        machine = arcs.Machine(given, bounds, moves.arrays(histories[0]), labels.arrays(histories[1]))
+        random, step = np.random.default_rng(0), 1
+        for epoch in range(EPOCHS):
+            order = random.permutation(len(bounds) - 1)
+            for part in np.array_split(order, 1 + len(order) // SENTENCES_PER_CALL):
+                exploration = EXPLORATION if epoch else 0.0
+                step = machine.train(
+                    part, local_heads, numbers[relations.ids], step, MARGIN, DROPOUT, exploration
+                )
+        for model, history in zip((moves, labels), histories, strict=True):
+            model.weights[:] = np.rint(RESOLUTION * (model.weights - history / step)).clip(-32000, 32000)
+        return cls(moves, labels, names)
+
+    def parse(self, columns: Columns, tags: Labels, bounds: Array) -> tuple[Array, Labels]:
+        machine = arcs.Machine(
+            _given(columns, tags, bounds), bounds, self.moves.arrays(), self.relations.arrays()
+        )
+        heads, relations = machine.parse()
+        return heads, Labels(["root", *self.names], relations + 1)
+
+    def _state(self) -> State:
+        return {"moves": self.moves._state(), "relations": self.relations._state(), "names": list(self.names)}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        names = stored_strings(state, "names")
+        require(1 <= len(names) <= arcs.MAX_RELATIONS, "the parser has too many relations")
+        moves = Perceptron._from_state(state["moves"], arcs.MOVE_WIDTH)
+        return cls(moves, Perceptron._from_state(state["relations"], len(names)), names)
+
+
+def _places(pattern: str) -> list[int]:
+    """Find a template's four values in the kernel's frame."""
+    first, second, third, fourth = (*pattern.split("|"), *["gap.none"] * (3 - pattern.count("|")))
+    places = []
+    for slot, field in (part.split(".") for part in (first, second, third, fourth)):
+        fields = arcs.GAP_FIELDS if slot == "gap" else arcs.FIELDS
+        places.append(arcs.SLOTS.index(slot) * len(arcs.FIELDS) + fields.index(field))
+    return places
+
+
+def _given(columns: Columns, tags: Labels, bounds: Array) -> Array:
+    """What the parser knows of each token before it starts, in the order of ``arcs.GIVEN``."""
+    keys = tags.keys()
+    before, after = np.roll(keys, 1), np.roll(keys, -1)
+    before[bounds[:-1]] = after[bounds[1:] - 1] = 0
+    breaking = tags.among("PUNCT", "CCONJ")
+    # The next verb or break says whether a clause is coming, which three tokens of buffer cannot.
+    landmark = breaking | tags.among("VERB", "AUX", "SCONJ")
+    landmark[bounds[:-1]] = True
+    marks = np.append(keys[landmark], np.uint64(0))
+    seen = np.cumsum(landmark)
+    marks[seen[bounds[:-1]] - 1] = 0
+    values = (columns["word"], keys, columns["suffix2"], columns["class2"], before, after, marks[seen])
+    given = np.stack([*values, np.cumsum(breaking, dtype=np.uint64)], axis=1)
+    given[:, 2] *= np.uint64(0xC2B2AE3D27D4EB4F)  # spread out, so that no suffix equals a short word
+    return given
