@@ -20,3 +20,23 @@ def warn_unconverged(message: str) -> None:
     from sklearn.exceptions import ConvergenceWarning  # slow to import, so only when needed
 
     warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+class Problems:
+    """Faults in the data that work can go on from, gathered into one warning."""
+
+    PLACES_SHOWN = 5
+
+    def __init__(self) -> None:
+        self.places: dict[str, list[str]] = {}
+
+    def add(self, problem: str, place: str) -> None:
+        self.places.setdefault(problem, []).append(place)
+
+    def warn(self, source: str) -> None:
+        reports = []
+        for problem, places in self.places.items():
+            more = ", ..." if len(places) > self.PLACES_SHOWN else ""
+            reports.append(f"{len(places)} {problem} ({', '.join(places[: self.PLACES_SHOWN])}{more})")
+        if reports:
+            warnings.warn(f"{source}: {'; '.join(reports)}", DataWarning, stacklevel=3)

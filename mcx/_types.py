@@ -1,6 +1,7 @@
 """Types shared by every layer."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
@@ -54,7 +55,13 @@ class OpinionTable:
     nominal: Array  # bool (n): the target names a thing, so it is no pronoun, verb or filler
 
     def of_text(self, index: int) -> list[Opinion]:
-        rows = slice(self.bounds[index], self.bounds[index + 1])
+        return self._opinions(slice(self.bounds[index], self.bounds[index + 1]))
+
+    def lists(self) -> list[list[Opinion]]:
+        opinions = self._opinions(slice(None))
+        return [opinions[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+
+    def _opinions(self, rows: slice) -> list[Opinion]:
         columns = (self.targets, self.expressions, self.polarities, self.confidences)
         return [
             Opinion(_span(target), _span(expression), POLARITIES[code] if code >= 0 else None, confidence)

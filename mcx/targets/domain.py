@@ -1,0 +1,117 @@
+"""What unlabelled text says about a domain's words: which ones judge, and which ones are judged."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mcx._archive import State, require
+from mcx._errors import AdaptationWarning
+from mcx._ext import ngrams
+from mcx._types import Array, owners_of
+from mcx.sentiment.adaptive import AdaptiveModel
+from mcx.sentiment.classifier import SentimentClassifier
+from mcx.syntax.classes import CLASS_COLUMNS, learn_classes
+from mcx.text.columns import WordTable
+from mcx.text.tokens import Tokens
+
+STRENGTHS = np.array([-3.0, -1.5, -0.7, 0.7, 1.5, 3.0])  # edges between the classes of word polarity
+NEUTRAL = len(STRENGTHS) // 2
+STATISTICS = ("spread", "judged")
+SPREADS = np.array([0.002, 0.006, 0.02, 0.06])  # shares of the texts that hold a word
+LIFTS = np.array([0.6, 0.85, 1.2, 1.7, 2.4])  # how much more often than others it stands by an opinion word
+SMOOTHING = 6  # occurrences
+FEWEST_TEXTS = 3
+FEWEST_TO_ADAPT = 100
+LEAST_COVERAGE = 0.85
+
+
+@dataclass(frozen=True)
+class Domain:
+    sentiment: SentimentClassifier
+    scale: float  # the typical size of the sentiment model's word weights in this domain
+    statistics: WordTable
+    classes: WordTable
+
+    @classmethod
+    def of(cls, tokens: Tokens, sentiment: SentimentClassifier, classes: WordTable) -> Self:
+        weights = _word_weights(sentiment, tokens).take(tokens.ids)
+        scale = float(np.sqrt(np.mean(weights**2))) or 1.0
+        return cls(
+            sentiment, scale, word_statistics(tokens, np.searchsorted(STRENGTHS, weights / scale)), classes
+        )
+
+    def adapted(self, tokens: Tokens, adapted: SentimentClassifier | None = None) -> Self:
+        """`adapted` is used if it is this domain's sentiment model, already adapted to these tokens."""
+        usable = np.count_nonzero(np.diff(tokens.text_bounds))
+        if usable < FEWEST_TO_ADAPT:
+            message = f"the target has {usable} texts, and adapting needs {FEWEST_TO_ADAPT}"
+            warnings.warn(f"{message}; the extractor is used unadapted", AdaptationWarning, stacklevel=4)
+            return self
+        if adapted is None or not _same_source(adapted, self.sentiment):
+            adapted = self.sentiment._adapt_tokens(tokens)
+        return self.of(tokens, adapted, self.classes)
+
+    def polarities(self, tokens: Tokens) -> Array:
+        """Each token's class in the lexicon, from 0 (most negative) through NEUTRAL."""
+        return np.searchsorted(STRENGTHS, _word_weights(self.sentiment, tokens) / self.scale).take(tokens.ids)
+
+    def _state(self) -> State:
+        tables = {"statistics": self.statistics._state(), "classes": self.classes._state()}
+        return {"sentiment": self.sentiment, "scale": self.scale, **tables}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        sentiment = state["sentiment"] or SentimentClassifier.pretrained()
+        require(isinstance(sentiment, SentimentClassifier), "the sentiment model is missing")
+        require(0 < state["scale"] < np.inf, "the lexicon has no scale")
+        statistics = WordTable._from_state(state["statistics"], STATISTICS)
+        return cls(
+            sentiment, state["scale"], statistics, WordTable._from_state(state["classes"], CLASS_COLUMNS)
+        )
+
+
+def classes_for(tokens: Tokens, known: WordTable) -> WordTable:
+    """The `known` word classes, unless the texts are in another language: then their own."""
+    return (
+        known if np.mean((known.find(tokens) >= 0)[tokens.ids]) >= LEAST_COVERAGE else learn_classes(tokens)
+    )
+
+
+def _same_source(one: SentimentClassifier, other: SentimentClassifier) -> bool:
+    first, second = one._model, other._model
+    if not (isinstance(first, AdaptiveModel) and isinstance(second, AdaptiveModel)):
+        return False
+    return np.array_equal(first.source.model.weights, second.source.model.weights)
+
+
+def _word_weights(sentiment: SentimentClassifier, tokens: Tokens) -> Array:
+    folded, folded_of = tokens.folded
+    return sentiment._term_polarities(folded)[folded_of]
+
+
+def word_statistics(tokens: Tokens, polarities: Array) -> WordTable:
+    """Find how widely each word is used, and how often it stands beside an opinion word."""
+    folded, folded_of = tokens.folded
+    words, size = folded_of[tokens.ids], len(folded)
+    strong, sentences = np.abs(polarities - NEUTRAL) >= 2, owners_of(tokens.sentence_bounds)
+    judged = np.zeros(len(words), dtype=bool)
+    for offset in (-1, 1, 2, 3):  # "great sound", "works well", "sound is very good"
+        judged |= np.roll(strong, -offset) & (np.roll(sentences, -offset) == sentences)
+    usual = (judged.sum() + 1) / (len(words) + 1)
+    shares = (np.bincount(words[judged], minlength=size) + SMOOTHING * usual) / (
+        np.bincount(words, minlength=size) + SMOOTHING
+    )
+    texts = ngrams.count_texts(words, tokens.text_bounds, size)[0]
+    known = texts >= FEWEST_TEXTS
+    spread = np.searchsorted(SPREADS, texts[known] / max(tokens.n_texts, 1))
+    lift = np.searchsorted(LIFTS, shares[known] / usual)
+    return WordTable.of(STATISTICS, folded.keys()[known], [spread, lift])
+
+
+def log_odds(sentiment: SentimentClassifier, tokens: Tokens) -> Array:
+    """How much more positive than an empty text the sentiment model finds each text."""
+    with_empty = replace(tokens, text_bounds=np.append(tokens.text_bounds, len(tokens)))
+    odds = np.diff(np.log(sentiment._proba_tokens(with_empty)[:, [0, -1]].clip(1e-9)), axis=1)[:, 0]
+    return odds[:-1] - odds[-1]

@@ -1,0 +1,284 @@
+"""Find what texts praise and criticise."""
+
+import os
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cache
+from numbers import Real
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from mcx._archive import State, bundled, load_as, require
+from mcx._estimator import Estimator
+from mcx._parallel import balanced_ranges, map_blocks
+from mcx._types import Array, Opinion, OpinionTable, Span, StrPath, bounds_of
+from mcx.datasets.reviews import read_lexicon
+from mcx.sentiment.classifier import SentimentClassifier
+from mcx.syntax.annotations import Annotations
+from mcx.syntax.base import BaseParser
+from mcx.syntax.parser import Parser
+from mcx.targets.context import Context
+from mcx.targets.domain import Domain, classes_for
+from mcx.targets.marks import Marks, mark_expressions, mark_opinions
+from mcx.targets.paper import FEATURES, PaperModel
+from mcx.targets.rich import RichModel
+from mcx.targets.spans import enclosing
+from mcx.text.tokens import Tokens, check_texts, tokenize
+
+BLOCK_CHARACTERS = 200_000
+
+
+class TargetExtractor(Estimator):
+    """Find opinions in raw text: what is judged, in which words, and whether it is praised or criticised.
+
+    Parameters
+    ----------
+    features : "rich", "paper", or some of ("tk", "pos", "dLn", "wDs", "sSn")
+        "paper" is all five features of Jakob and Gurevych (2010). With those, only targets are learned.
+    parser : parser, None or False
+        None is the bundled English parser. False uses no syntax, for a language with no treebank.
+    threshold : float
+        With rich features, the least confidence that an opinion needs. Raise it for precision.
+    sentiment : SentimentClassifier, optional
+        With rich features, the fitted model whose lexicon says which words judge; its first class must be the
+        negative one and its last the positive one. By default it is the bundled English model.
+    lexicon : words or path, optional
+        With the paper's features, the opinion words that stand in for marked expressions.
+    n_jobs : int
+        Threads; -1 is all cores. No result depends on it.
+
+    Examples
+    --------
+    >>> text = "The battery is great but the screen is too dim."
+    >>> for opinion in TargetExtractor.pretrained().predict([text])[0]:
+    ...     print(text[slice(*opinion.target)], opinion.polarity)
+    battery positive
+    screen negative
+    """
+
+    _model: RichModel | PaperModel
+    _domain: Domain
+
+    def __init__(
+        self,
+        features: str | Sequence[str] = "rich",
+        parser: BaseParser | Literal[False] | None = None,
+        *,
+        threshold: float = 0.3,
+        sentiment: SentimentClassifier | None = None,
+        lexicon: Iterable[str] | StrPath | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.features = features
+        self.parser = parser
+        self.threshold = threshold
+        self.sentiment = sentiment
+        self.lexicon = lexicon
+        self.n_jobs = n_jobs
+
+    @classmethod
+    def pretrained(cls) -> "TargetExtractor":
+        """The bundled English extractor."""
+        return copy(_bundled())
+
+    def fit(
+        self,
+        texts: Iterable[str],
+        opinions: Iterable[Iterable[Opinion]],
+        X_target: Iterable[str] | None = None,
+    ) -> Self:
+        """Learn from texts with marked opinions.
+
+        Parameters
+        ----------
+        texts : sentences or whole reviews
+        opinions : one list of Opinion per text
+            ``[]`` says that the text holds none. A target of None is implicit; an expression or a polarity of
+            None is unknown.
+        X_target : texts, optional
+            Unlabelled texts of the domain where the model will be used. It adapts to them, as by `adapt`.
+
+        Warns
+        -----
+        DataWarning
+            With the count and places of spans that are wrong, overlap or cut a token.
+        """
+        features, listed = self._check_settings(), check_texts(texts)
+        target = None if X_target is None else check_texts(X_target, "X_target")
+        parser = Parser.pretrained() if self.parser is None else self.parser
+        syntax = parser._parse(listed, self.n_jobs) if parser else Annotations._blank(tokenize(listed))
+        marks = mark_opinions(listed, syntax._tokens, opinions)
+        if (np.maximum(marks.targets, marks.expressions) < 0).all():
+            raise ValueError("there is nothing to learn: no opinion has a target or an expression")
+        if features is not None:
+            self._model = PaperModel.fit(syntax, marks, features, self._lexicon_words(), self.n_jobs)
+        else:
+            sentiment = self.sentiment or SentimentClassifier.pretrained()
+            classes = (parser if isinstance(parser, Parser) else Parser.pretrained())._classes
+            domain = Domain.of(syntax._tokens, sentiment, classes_for(syntax._tokens, classes))
+            self._model = RichModel.fit(Context.of(syntax, domain), marks, self.n_jobs)
+            self._domain = domain if target is None else domain.adapted(tokenize(target, self.n_jobs))
+        self._parser = parser
+        return self
+
+    def adapt(self, texts: Iterable[str]) -> Self:
+        """Return a new extractor that knows the opinion words and the often judged words of unlabelled texts."""
+        return self._adapt_tokens(tokenize(texts, self.n_jobs))
+
+    def predict(
+        self,
+        texts: Iterable[str],
+        expressions: Iterable[Iterable[Span]] | None = None,
+        *,
+        threshold: float | None = None,
+    ) -> list[list[Opinion]]:
+        """Return the opinions of each text, in reading order.
+
+        Parameters
+        ----------
+        texts : sentences or whole reviews
+        expressions : one list of Span per text, optional
+            The opinion expressions, if they are known. With rich features each then yields an opinion.
+        threshold : float, optional
+            In place of the model's own.
+        """
+        self._require_fitted()
+        listed = check_texts(texts)
+        if expressions is not None:
+            syntax = self._parse(listed, self.n_jobs)
+            return self._tabulate(
+                syntax, threshold, mark_expressions(listed, syntax._tokens, expressions)
+            ).lists()
+
+        def predict(block: tuple[int, int]) -> list[list[Opinion]]:
+            return self._tabulate(self._parse(listed[slice(*block)], 1), threshold).lists()
+
+        blocks = balanced_ranges(bounds_of([len(text) for text in listed]), BLOCK_CHARACTERS)
+        return [opinions for block in map_blocks(predict, blocks, self.n_jobs) for opinions in block]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_parser")
+
+    def _adapt_tokens(self, tokens: Tokens, adapted: SentimentClassifier | None = None) -> Self:
+        """`adapted` is a sentiment model already adapted to these tokens, which may save doing so again."""
+        self._require_fitted()
+        extractor = copy(self)
+        if isinstance(self._model, RichModel):
+            extractor._domain = self._domain.adapted(tokens, adapted)
+        return extractor
+
+    def _extract(self, tokens: Tokens) -> OpinionTable:
+        return self._tabulate(self._parser._annotate(tokens) if self._parser else Annotations._blank(tokens))
+
+    def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
+        return (
+            self._parser._parse(texts, n_jobs)
+            if self._parser
+            else Annotations._blank(tokenize(texts, n_jobs))
+        )
+
+    def _tabulate(
+        self, syntax: Annotations, threshold: float | None = None, given: tuple[Array, Array] | None = None
+    ) -> OpinionTable:
+        threshold = _checked_threshold(self.threshold if threshold is None else threshold)
+        spans = None if given is None else given[0]
+        if not len(syntax._tokens):
+            none = np.zeros(0, dtype=np.int64)
+            found = Marks(none, none.reshape(0, 2), none.reshape(0, 2), none), np.zeros(0), none
+        elif isinstance(self._model, RichModel):
+            found = self._model.extract(Context.of(syntax, self._domain), threshold, spans)
+        else:
+            found = self._model.extract(syntax, spans)
+        return _table(syntax, *found, None if given is None else given[1])
+
+    def _check_settings(self) -> list[str] | None:
+        """Return the paper's features that are wanted, or None for the rich ones."""
+        _checked_threshold(self.threshold)
+        if not (self.parser is None or self.parser is False or isinstance(self.parser, BaseParser)):
+            raise TypeError(f"parser must be one of mcx's parsers, None or False; got {self.parser!r}")
+        if not isinstance(self.sentiment, SentimentClassifier | None):
+            raise TypeError(f"sentiment must be a fitted SentimentClassifier or None; got {self.sentiment!r}")
+        if self.features == "rich":
+            if self.lexicon is not None:
+                raise ValueError("lexicon is for the paper's features; rich features learn their own")
+            return None
+        wanted = {self.features} if isinstance(self.features, str) else set(self.features)
+        if wanted != {"paper"} and not (wanted and wanted <= set(FEATURES)):
+            raise ValueError(f"features must be 'rich', 'paper' or some of {FEATURES}; got {self.features!r}")
+        return [name for name in FEATURES if name in wanted or "paper" in wanted]
+
+    def _lexicon_words(self) -> list[str] | None:
+        if isinstance(self.lexicon, str | os.PathLike):
+            return read_lexicon(self.lexicon)
+        return None if self.lexicon is None else check_texts(self.lexicon, "lexicon")
+
+    def _state(self) -> State:
+        self._require_fitted()
+        state: dict[str, Any] = {
+            "features": self.features if isinstance(self.features, str) else tuple(self.features),
+            "threshold": self.threshold,
+            "n_jobs": self.n_jobs,
+            "parser": self._parser,
+        }
+        if isinstance(self._model, RichModel):
+            return state | {"rich": self._model._state(), "domain": self._domain._state()}
+        return state | {"paper": self._model._state(), "own_lexicon": self.lexicon is not None}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        # A file holds its parser and sentiment model, so that no later release changes its answers.
+        # Only the bundled file leaves them out, since they lie beside it.
+        extractor = cls(
+            state["features"], state["parser"], threshold=state["threshold"], n_jobs=state["n_jobs"]
+        )
+        rich = extractor._check_settings() is None
+        require(rich == ("rich" in state), "the features and the model differ")
+        extractor._parser = Parser.pretrained() if extractor.parser is None else extractor.parser
+        if rich:
+            extractor._model = RichModel._from_state(state["rich"])
+            extractor._domain = Domain._from_state(state["domain"])
+            extractor.sentiment = state["domain"]["sentiment"]
+        else:
+            extractor._model = model = PaperModel._from_state(state["paper"])
+            extractor.lexicon = model.lexicon.tolist() if state["own_lexicon"] else None
+        return extractor
+
+
+@cache
+def _bundled() -> TargetExtractor:
+    return load_as(TargetExtractor, bundled("targets"))
+
+
+def _checked_threshold(threshold: Any) -> float:
+    if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
+        raise ValueError(f"threshold must be a number from 0 to 1; got {threshold!r}")
+    return float(threshold)
+
+
+def _table(
+    syntax: Annotations, opinions: Marks, scores: Array, rows: Array, given: Array | None
+) -> OpinionTable:
+    """Put opinions into reading order, and their spans into characters. `given` expressions stay as they are."""
+    tokens = syntax._tokens
+    places = np.where(opinions.expressions < 0, opinions.targets, opinions.expressions)
+    order = np.lexsort((opinions.targets[:, 0], places[:, 0]))
+    opinions, places, rows = opinions[order], places[order], rows[order]
+
+    def characters(spans: Array) -> Array:
+        found = np.stack([tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1].clip(1) - 1]], axis=1)
+        return np.where(spans < 0, np.int32(-1), found)
+
+    expressions = characters(opinions.expressions)
+    if given is not None:
+        expressions[rows >= 0] = given[rows[rows >= 0]]
+    nouns = bounds_of(syntax._tags.among("NOUN", "PROPN", "X"))
+    return OpinionTable(
+        bounds=bounds_of(np.bincount(opinions.texts, minlength=tokens.n_texts)),
+        targets=characters(opinions.targets),
+        expressions=expressions,
+        sentences=characters(enclosing(places, tokens.sentence_bounds)),
+        polarities=opinions.polarities.astype(np.int8),
+        confidences=scores[order],
+        nominal=nouns[opinions.targets[:, 1]] > nouns[opinions.targets[:, 0]],
+    )

@@ -1,0 +1,103 @@
+"""The two CRFs of the rich extractor.
+
+The finder reads a sentence and marks expressions and targets together. The linker reads the words around
+one expression and marks the targets of that expression, or none.
+"""
+
+import numpy as np
+
+from mcx._types import Array
+from mcx.crf.labeller import Labeller
+from mcx.crf.templates import Templates
+from mcx.crf.training import Settings
+from mcx.targets.context import Context
+from mcx.targets.learning import fit_twice
+from mcx.targets.marks import Marks
+from mcx.targets.spans import Likely, distinct, label_count, likely_spans, tokens_in, widened, write_labels
+
+# Expressions with and without a stated target look different, and the difference helps to find targets.
+TARGET, EXPRESSION, BARE_EXPRESSION = range(3)
+FINDER_LABELS, LINKER_LABELS = label_count(3), label_count(1)
+REACH = 12  # tokens on either side of an expression in which its targets are sought
+
+FINDER_TEMPLATES = [
+    "",
+    *["word", "word[-1]", "word[1]", "word[-2]", "word[2]", "word[-1]|word", "word|word[1]", "suffix3|tag", "shape|shape[-1]", "class1", "class2", "class3", "class2[-1]", "class2[1]", "class1[-1]|class1", "class1|class1[1]", "tag[-1]|tag|tag[1]", "tag[-2]|tag[-1]|tag", "tag|tag[1]|tag[2]", "word[-1]|tag", "tag|word[1]", "word|relation", "polarity|tag", "polarity[-1]|tag[-1]|tag", "polarity[1]|tag[1]|tag", "nearest|tag", "chunk|relation|head_polarity", "relation|tag|head_tag|reach", "relation|head_word", "relation|head_class2", "relation|head_relation|tag", "children|tag", "child_polarity|tag|relation", "subject|tag|polarity", "relation[-1]|relation", "relation|relation[1]", "length|tag|place", "mood|tag|relation", "spread|judged|tag", "judged|chunk|relation"],
+]
+LINKER_TEMPLATES = ["word", "class2", "class3", "suffix3|tag", "word[-1]", "word[1]", "class1|distance", "tag|distance", "tag[-1]|tag|tag[1]", "chunk|relation", "chunk|between_kinds", "tag|between_tags", "tag|between_words", "between_kinds|relation|tag", "path|tag", "path_tags", "path|anchor_word", "path|anchor_tag|anchor_relation", "path|class1", "path|word", "path|chunk|other", "distance|opening", "distance|tag|anchor_class2", "distance|anchor_children|tag", "word|distance", "other|distance|tag", "path[1]|relation", "path[-1]|relation", "polarity|tag", "spread|judged|tag", "relation|head_word", "children|tag"]
+FINDER_SETTINGS = dict(c2=1.5, delta=3e-3, period=5)
+LINKER_SETTINGS = dict(c2=1.0, delta=3e-3, period=5)
+
+
+def fit_finder(
+    context: Context, marks: Marks, held_out: Array, n_jobs: int | None
+) -> tuple[Labeller, Labeller]:
+    """Train on all sentences. `held_out` has one entry for each text."""
+    tokens = context.tokens
+    labels = np.zeros(len(tokens), dtype=np.int32)
+    write_labels(labels, distinct(marks.targets), TARGET)
+    write_labels(labels, distinct(marks.expressions[marks.targets[:, 0] >= 0]), EXPRESSION)
+    write_labels(labels, distinct(marks.expressions), BARE_EXPRESSION)
+    allowed = None
+    if (unknown := marks.expressions[:, 0] < 0).any() and not unknown.all():
+        # Where an opinion's expression is not marked, any unmarked token of its text may belong to it.
+        in_doubt = np.repeat(
+            np.isin(np.arange(tokens.n_texts), marks.texts[unknown]), np.diff(tokens.text_bounds)
+        )
+        labels[in_doubt & (labels == 0)] = -1
+        allowed = np.broadcast_to(
+            ~np.isin(np.arange(FINDER_LABELS), range(1, 5)), (len(tokens), FINDER_LABELS)
+        )
+    templates = Templates(FINDER_TEMPLATES)
+    sequences = templates.encode(context.columns, tokens.sentence_bounds, grow=True)
+    texts = np.searchsorted(tokens.text_bounds, tokens.sentence_bounds[:-1], side="right") - 1
+    settings = Settings(**FINDER_SETTINGS, all_possible_transitions=True, n_jobs=n_jobs)
+    return fit_twice(sequences, labels, FINDER_LABELS, settings, held_out[texts], allowed).labellers(
+        templates
+    )
+
+
+def fit_linker(
+    context: Context, marks: Marks, held_out: Array, n_jobs: int | None
+) -> tuple[Labeller, Labeller]:
+    """Train on one window for each distinct expression. There must be at least one."""
+    marks = marks[marks.expressions[:, 0] >= 0]
+    expressions, first, which = np.unique(marks.expressions, axis=0, return_index=True, return_inverse=True)
+    windows = widened(expressions, REACH, context.tokens.sentence_bounds)
+    columns, bounds = context.around(expressions, windows)
+    which = which.ravel()
+    (starts, ends), own, window = marks.targets.T, marks.expressions, windows[which]
+    in_reach = (
+        (starts >= window[:, 0]) & (ends <= window[:, 1]) & ((ends <= own[:, 0]) | (starts >= own[:, 1]))
+    )
+    labels = np.zeros(bounds[-1], dtype=np.int32)
+    write_labels(labels, (marks.targets + (bounds[which] - window[:, 0])[:, None])[in_reach], TARGET)
+    templates = Templates(LINKER_TEMPLATES)
+    sequences = templates.encode(columns, bounds, grow=True)
+    settings = Settings(**LINKER_SETTINGS, all_possible_transitions=True, n_jobs=n_jobs)
+    return fit_twice(sequences, labels, LINKER_LABELS, settings, held_out[marks.texts[first]]).labellers(
+        templates
+    )
+
+
+def find(finder: Labeller, context: Context, floor: float) -> Likely:
+    return likely_spans(finder.lattice(context.columns, context.tokens.sentence_bounds), floor)
+
+
+def link(linker: Labeller, context: Context, expressions: Array, floor: float) -> tuple[Array, Array, Array]:
+    """List each expression's likely targets, and NO_SPAN for its having none.
+
+    Returns the expression's row, the target and its probability.
+    """
+    windows = widened(expressions, REACH, context.tokens.sentence_bounds)
+    columns, bounds = context.around(expressions, windows)
+    lattice = linker.lattice(columns, bounds)
+    shifts = windows[:, :1] - bounds[:-1, None]
+    lattice.scores[tokens_in(expressions - shifts)[0], 1:] = -np.inf
+    likely = likely_spans(lattice, floor)
+    rows = np.searchsorted(bounds, likely.spans[:, 0], side="right") - 1
+    return (
+        np.concatenate([rows, np.arange(len(expressions))]),
+        np.concatenate([likely.spans + shifts[rows], np.full_like(expressions, -1)]),
+        np.concatenate([likely.probabilities, likely.empty]),
+    )

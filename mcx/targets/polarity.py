@@ -1,0 +1,121 @@
+"""The polarity of one opinion: a logistic regression on the words around it, and on what the sentiment
+model makes of the expression, its neighbourhood, its sentence and its text.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from mcx._archive import State, require
+from mcx._types import POLARITIES, Array, owners_of
+from mcx.crf.sequences import Sequences
+from mcx.crf.templates import Templates
+from mcx.crf.training import Settings
+from mcx.crf.weights import Weights
+from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
+from mcx.targets.domain import log_odds
+from mcx.targets.learning import fit_twice
+from mcx.targets.marks import Marks
+from mcx.targets.spans import enclosing, tokens_in, widened
+from mcx.text.tokens import Tokens
+
+REACH = 4
+# Each of these columns is 0, which switches its templates off, except at the tokens that it names.
+ROLES = ("inside", "near", "far", "first", "target")
+TEMPLATES = ["inside|word", "inside|word[-1]|word", "inside|class3", "inside|polarity|tag", "inside|word[-1]|polarity", "inside|word[-1]|class2", "inside|suffix3", "inside|word|target", "near|word", "near|polarity", "far|word", "first", "first|word[-1]", "first|word[-2]|word[-1]", "first|target", "first|word[-1]|class1"]
+N_SCOPES = 4
+N_SCORES = 3 * N_SCOPES
+SETTINGS = dict(c2=1.5, delta=1e-3)
+BALANCE = 0.3  # rarer polarities weigh more, by this power of their rarity: complaints matter most
+
+
+@dataclass(frozen=True)
+class PolarityModel:
+    templates: Templates
+    weights: Weights
+
+    @classmethod
+    def fit(cls, context: Context, marks: Marks, held_out: Array, n_jobs: int | None) -> tuple[Self, Self]:
+        """Train on opinions that have a polarity and at least one span."""
+        templates = Templates(TEMPLATES)
+        sequences = _describe(context, marks.targets, marks.expressions, templates, grow=True)
+        counts = np.bincount(marks.polarities)
+        importance = (counts.max() / counts[marks.polarities]) ** BALANCE
+        settings = Settings(**SETTINGS, all_possible_states=True, n_jobs=n_jobs)
+        fits = fit_twice(
+            sequences, marks.polarities, len(POLARITIES), settings, held_out[marks.texts], None, importance
+        )
+        return cls(templates, fits.trial), cls(templates, fits.final.rounded(np.float16))
+
+    def probabilities(self, context: Context, targets: Array, expressions: Array) -> Array:
+        return self.weights.lattice(_describe(context, targets, expressions, self.templates)).marginals()
+
+    def _state(self) -> State:
+        return {"templates": self.templates._state(), "weights": self.weights._state()}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(Templates._from_state(state["templates"]), Weights._from_state(state["weights"]))
+        shape = (model.weights.n_attributes, model.weights.n_labels)
+        require(
+            shape == (len(model.templates) + N_SCORES, len(POLARITIES)), "the polarity model's sizes differ"
+        )
+        require(
+            set(model.templates.columns) <= {*TOKEN_COLUMNS, *ROLES}, "a template names an unknown column"
+        )
+        return model
+
+
+def _describe(
+    context: Context, targets: Array, expressions: Array, templates: Templates, grow: bool = False
+) -> Sequences:
+    """Make each opinion a sequence of one item, which holds the attributes of all the tokens around it."""
+    lone = expressions[:, 0] < 0  # with no expression, the words around the target must tell
+    centres = np.where(lone[:, None], targets, expressions)
+    windows = widened(centres, REACH, context.tokens.sentence_bounds)
+    places, bounds = tokens_in(windows)
+    rows = owners_of(bounds)
+    before, after = centres[rows, 0] - places, places - centres[rows, 1] + 1
+    gap, code = np.maximum(before, after), 1 + lone[rows]
+    target_words = np.where(targets[:, 0] < 0, np.uint64(1), context.columns["word"][targets[:, 1] - 1])
+    roles = {
+        "inside": (gap <= 0) * code,
+        "near": ((gap > 0) & (gap <= 2)) * (code + 2 * (after > 0)),
+        "far": (gap > 2) * (code + 2 * (after > 0)),
+        "first": (before == 0) * code,
+        "target": target_words[rows],
+    }
+    words = templates.encode(Gathered(context.columns, places, roles), bounds, grow=grow)
+    cells = (np.ones(len(words.attributes)), words.attributes, words.indptr[bounds])
+    scores = _sentiment_scores(context, centres, windows)
+    matrix = hstack([csr_array(cells, shape=(len(centres), len(templates))), csr_array(scores)], format="csr")
+    indptr, attributes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+    return Sequences(indptr, attributes, matrix.data, np.arange(len(centres) + 1), matrix.shape[1])
+
+
+def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array:
+    tokens = context.tokens
+    scopes = [
+        centres,
+        windows,
+        enclosing(centres, tokens.sentence_bounds),
+        enclosing(centres, tokens.text_bounds),
+    ]
+    # Many opinions share a sentence or a text, which is scored once.
+    keys, which = np.unique(np.concatenate(scopes) @ [len(tokens) + 1, 1], return_inverse=True)
+    odds = log_odds(context.sentiment, excerpts(tokens, np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
+    odds = odds[which].reshape(N_SCOPES, -1).T
+    return np.hstack([np.tanh(odds / 4), np.tanh(odds), np.abs(np.tanh(odds / 2))])
+
+
+def excerpts(tokens: Tokens, spans: Array) -> Tokens:
+    """Each span as a text of its own."""
+    places, bounds = tokens_in(spans)
+    opens = np.zeros(len(tokens) + 1, dtype=bool)
+    opens[tokens.sentence_bounds] = True
+    breaks = np.append(opens[places], True)
+    breaks[bounds] = True
+    columns = (column.take(places) for column in (tokens.ids, tokens.starts, tokens.ends))
+    return Tokens(tokens.words, *columns, np.flatnonzero(breaks), bounds)

@@ -1,0 +1,80 @@
+"""Spans of tokens as CRF labels, and back.
+
+Label 0 is outside every span. Each kind of span has four more: begin, inside, end and single.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcx._ext import spans as kernels
+from mcx._types import Array, bounds_of
+from mcx.crf.lattice import Lattice
+
+BEGIN, INSIDE, END, SINGLE = range(1, 5)
+
+
+class Likely(NamedTuple):
+    """The likely spans in a lattice, in order of their starts."""
+
+    spans: Array  # int64 (n, 2)
+    kinds: Array
+    probabilities: Array
+    covered: Array  # (n_tokens, n_kinds): the probability that a token is in some span of a kind
+    empty: Array  # per sequence: the probability that it holds no span
+
+
+def label_count(n_kinds: int) -> int:
+    return 1 + 4 * n_kinds
+
+
+def write_labels(labels: Array, spans: Array, kind: int) -> None:
+    """Label each span whose tokens are all still outside."""
+    for start, end in spans.tolist():
+        if not labels[start:end].any():
+            labels[start:end] = 4 * kind + INSIDE
+            labels[start], labels[end - 1] = 4 * kind + BEGIN, 4 * kind + (END if end - start > 1 else SINGLE)
+
+
+def likely_spans(lattice: Lattice, floor: float) -> Likely:
+    """List every span whose probability, over all well-formed labellings, is at least `floor`."""
+    factors = np.exp(lattice.scores.clip(-kernels.SCORE_LIMIT, kernels.SCORE_LIMIT))
+    transitions = np.exp(lattice.transitions.clip(-kernels.SCORE_LIMIT, kernels.SCORE_LIMIT))
+    return Likely(
+        *kernels.likely_spans(factors.astype(np.float32, copy=False), transitions, lattice.bounds, floor)
+    )
+
+
+def tokens_in(spans: Array) -> tuple[Array, Array]:
+    """The tokens of all the spans in a row, and the bounds of each span among them."""
+    lengths = spans[:, 1] - spans[:, 0]
+    bounds = bounds_of(lengths)
+    return np.arange(bounds[-1]) + np.repeat(spans[:, 0] - bounds[:-1], lengths), bounds
+
+
+def mask_of(spans: Array, n_tokens: int) -> Array:
+    mask = np.zeros(n_tokens, dtype=bool)
+    mask[tokens_in(spans)[0]] = True
+    return mask
+
+
+def distinct(spans: Array) -> Array:
+    """The different spans, in order, without NO_SPAN."""
+    return np.unique(spans[spans[:, 0] >= 0], axis=0)
+
+
+def enclosing(spans: Array, bounds: Array) -> Array:
+    """The run of `bounds`, such as the sentence, in which each span starts."""
+    run = np.searchsorted(bounds, spans[:, 0], side="right")
+    return np.stack([bounds[run - 1], bounds[run]], axis=1)
+
+
+def widened(spans: Array, reach: int, bounds: Array) -> Array:
+    """Each span with `reach` more tokens on either side, within its run of `bounds`."""
+    limits = enclosing(spans, bounds)
+    return (spans + np.array([-reach, reach])).clip(limits[:, :1], limits[:, 1:])
+
+
+def without_overlaps(spans: Array, scores: Array) -> Array:
+    """Choose spans greedily, the best first. Returns their rows in order."""
+    return np.flatnonzero(kernels.choose(np.ascontiguousarray(spans), np.argsort(-scores, kind="stable")))
