@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +46,11 @@ class Models:
             log.info(f"Using the models as they are: adapting them takes {FEWEST_TO_ADAPT} reviews or more.")
             return self
         tokens = tokenize(sample, n_jobs)
-        sentiment = self.sentiment._adapt_tokens(tokens)
+        sentiment = self.sentiment
+        if sentiment.method == "paper":
+            log.info("Using the sentiment model as it is: the published method cannot adapt after fitting.")
+        else:
+            sentiment = copy(sentiment).set_params(n_jobs=n_jobs)._adapt_tokens(tokens)
         return Models(sentiment, self.extractor._adapt_tokens(tokens, sentiment))
 
     def run(self, texts: Sequence[str | None]) -> Findings:

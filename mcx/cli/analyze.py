@@ -1,5 +1,6 @@
 """``mcx analyze``."""
 
+import shutil
 import sys
 from dataclasses import fields
 from typing import Any
@@ -80,7 +81,10 @@ class _ProgressBar:
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(total=total, desc="Analysing", unit=" rows", leave=False)
+            columns, lines = shutil.get_terminal_size()  # tqdm shows nothing if a terminal reports no size
+            self._bar = tqdm(
+                total=total, desc="Analysing", unit=" rows", leave=False, ncols=columns - 1, nrows=lines
+            )
         self._bar.update(done - self._bar.n)
         if done == total:
             self.close()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -21,6 +22,7 @@ CLEARLY_LONGER = 2.0  # times the words of the next column
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[\"'(]?[^\W\d_]+(?![\w:/@])")
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())

@@ -10,7 +10,9 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any
 
-from mcx.tables.grid import HEAD_ROWS, TITLE_ROWS, Grid, filled, holds_data, is_header, names_columns
+from mcx.tables.columns import TEXT_NAMES
+from mcx.tables.grid import HEAD_ROWS, Grid
+from mcx.tables.header import TITLE_ROWS, filled, holds_data, is_header, names_columns
 from mcx.tables.source import MAX_LINE_CHARACTERS, Source
 
 log = logging.getLogger(__name__)
@@ -116,7 +118,8 @@ def _separator(lines: list[str], wanted: Sequence[str]) -> str:
 
     best = max(SEPARATORS, key=merit)
     named, evenness = merit(best)
-    return best if named or evenness > 0.5 else ONE_COLUMN
+    alone = names_columns(lines[:1], wanted, TEXT_NAMES[0]) and best not in lines[0]
+    return best if named or (evenness > 0.5 and not alone) else ONE_COLUMN
 
 
 def _has_header(rows: list[list[str]], wanted: Sequence[str]) -> bool:
@@ -134,4 +137,4 @@ def _is_table(rows: list[list[str]], separator: str, wanted: Sequence[str]) -> b
     if separator == ONE_COLUMN:
         return bool(rows) and names_columns(rows[0], wanted)
     even = len({len(row) for row in rows if filled(row)}) == 1
-    return _has_header(rows, wanted) or (even and (separator == "\t" or not holds_data(rows[0])))
+    return _has_header(rows, wanted) or (even and (separator == "\t" or " " not in "".join(rows[0])))

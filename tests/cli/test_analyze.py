@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import errno
 import gzip
@@ -221,3 +222,18 @@ def test_a_disk_that_takes_no_more_leaves_the_old_files(capsys, output):
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert capsys.readouterr().err.endswith(f"Error: {os.strerror(errno.EFBIG)}\n")
         assert {name: Path(name).read_bytes() for name in os.listdir() if "resume" not in name} == before
+
+
+def test_a_terminal_gets_a_progress_bar_and_colour():
+    ours, theirs = pytest.importorskip("pty").openpty()
+    shown = b""
+    with subprocess.Popen(
+        [sys.executable, "-m", "mcx", "analyze", "reviews.csv"], stdout=theirs, stderr=theirs
+    ):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # how Linux says that the other end is closed
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert b"0/54" in shown
+    assert b"\x1b[1m53 reviews" in shown

@@ -61,6 +61,8 @@ SAVED = {
     "title.csv": "Reviews\n\n" + CLEAN,
     "details.csv": "Exported,2025-01-01,\nShop,North,\n,,\n" + CLEAN,
     "groups.csv": "Who,What,How\n" + CLEAN,
+    "product.csv": "Product,Kettle\nExported by,North shop\n\n" + CLEAN,
+    "joined.csv": FRAME[:3].to_csv(index=False) + "\ufeff" + FRAME[3:].to_csv(index=False),
     "hint.csv": "sep=,\n" + CLEAN,
     "empty-rows.csv": CLEAN.replace("\n3,", "\n\n,,\n  \n3,") + ",,\n\n",
     "capitals.csv": CLEAN.replace("id,review,rating", "ID, Review Text ,RATING"),
