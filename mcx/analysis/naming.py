@@ -12,15 +12,18 @@ Groups: TypeAlias = Mapping[str, Iterable[str]]
 GENERAL = ""  # the key of opinions about nothing in particular
 LONGEST_PHRASE = 60  # characters; anything longer is a clause, not a name
 
-_MARKUP = re.compile(r"</?[a-z][^<>]*>")
+_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 _WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u036f\u0900-\u0dff]|[-'&./](?=[^\W_]))*")
 _DETERMINER = re.compile(
     "an?|the|th(is|at|ese|ose)|my|our|your|his|her|its|it's|their|some|any|all|both|each|every|other|another|of"
 )
 _FILLER = re.compile(
     "it|i|me|we|us|you|he|him|she|they|them|'?em|what|which|who|there|here|mine|itself|ones?|"
-    r"(every|any|some|no)?(things?|one|body)|stuff|lots?|bit|way|products?|items?|purchases?|buy|[\d.,/-]+|[a-z]"
+    r"(every|any|some|no)?(things?|one|body)|stuff|lots?|bit|way|products?|items?|units?|devices?|purchases?|buy|[\d.,/-]+|[a-z]"
 )
+# To judge "sound quality" is to judge "sound". Other words before "quality" may be adjectives.
+_SENSED = "sound|audio|voice|call|picture|image|photo|video|screen|display|print|food|material|fabric"
+_QUALITY_OF = re.compile(f"({_SENSED})quality|qualityof(?:the)?({_SENSED})")
 _IRREGULAR = {
     "knives": "knife", "shelves": "shelf", "leaves": "leaf", "halves": "half", "scarves": "scarf",
     "loaves": "loaf", "lives": "life", "children": "child", "feet": "foot", "teeth": "tooth", "mice": "mouse",
@@ -61,11 +64,11 @@ class Namer:
         return (key, spelling) if nominal else (GENERAL, "")
 
 
-@lru_cache(maxsize=1 << 15)
 def tidy(phrase: str) -> str:
     """A short phrase without its case, markup and odd spacing."""
-    plain = _MARKUP.sub(" ", unicodedata.normalize("NFKC", html.unescape(phrase)).lower())
-    return " ".join(plain.replace("’", "'").split())
+    if not phrase.isascii() or "&" in phrase or "<" in phrase:
+        phrase = _MARKUP.sub(" ", unicodedata.normalize("NFKC", html.unescape(phrase))).replace("’", "'")
+    return " ".join(phrase.lower().split())
 
 
 @lru_cache(maxsize=1 << 15)
@@ -74,7 +77,10 @@ def _parse(mention: str) -> tuple[str, str, tuple[str, ...]]:
     stems = _stems(words)
     if not words or _FILLER.fullmatch(" ".join(words)):
         return GENERAL, "", stems
-    return "".join(stems), " ".join(words), stems  # joined, so that "set up" is "setup"
+    key = "".join(stems)  # joined, so that "set up" is "setup"
+    if judged := _QUALITY_OF.fullmatch(key):
+        key = judged[1] or judged[2]
+    return key, " ".join(words), stems
 
 
 def _words(phrase: str) -> list[str]:

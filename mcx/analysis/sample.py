@@ -9,6 +9,7 @@ from mcx.analysis.batches import Batch
 
 SAMPLE_TEXTS = 10_000
 SAMPLE_CHARACTERS = 8_000_000
+DISTINCTIVE_LENGTH = 50  # characters
 
 
 class Sample:
@@ -40,6 +41,11 @@ class Sample:
     def texts(self) -> list[str]:
         """The sample in input order. It holds no blank text."""
         return [self._chosen[row] for row in sorted(self._chosen)]
+
+    def repeated_share(self) -> float:
+        """The share of texts that repeat an earlier one, too long to do so by chance. A sample misses some."""
+        long = [text for text in self._chosen.values() if len(text) >= DISTINCTIVE_LENGTH]
+        return (len(long) - len(set(long))) / max(1, len(self._chosen))
 
     def _add(self, batch: Batch) -> None:
         self.rows_seen += len(batch.texts)

@@ -30,10 +30,10 @@ class Tally:
         return self.add(other.counts)
 
     def ranked(self) -> dict[Any, list[tuple[Any, int]]]:
-        """For keys that are (owner, value): each owner's values and counts, commonest first."""
+        """For keys that are (owner, text): each owner's texts and counts, commonest and then shortest first."""
         owners: dict[Any, list[tuple[Any, int]]] = {}
         for (owner, value), count in self.counts.items():
             owners.setdefault(owner, []).append((value, count))
         for values in owners.values():
-            values.sort(key=lambda entry: (-entry[1], entry[0]))
+            values.sort(key=lambda entry: (-entry[1], len(entry[0]), entry[0]))
         return owners

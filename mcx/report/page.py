@@ -1,5 +1,6 @@
 """The report: one HTML page that needs no network. Every list in it is capped, so its size is too."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jinja2
@@ -31,7 +32,7 @@ class Point(NamedTuple):
     high: float
 
 
-def render(title: str, summary: Summary, breakdowns: list[Breakdown]) -> str:
+def render(title: str, summary: Summary, breakdowns: list[Breakdown], caveats: Sequence[str] = ()) -> str:
     by_key = summary._by_key()
     general = by_key.pop(GENERAL, None)
     aspects = Aspects(by_key.values())
@@ -46,6 +47,7 @@ def render(title: str, summary: Summary, breakdowns: list[Breakdown]) -> str:
         .get_template("report.html")
         .render(
             title=title,
+            caveats=caveats,
             version=__version__,
             overall=Slice("", summary.sentiments),
             rows=summary.rows,

@@ -9,7 +9,8 @@ from mcx.report.breakdowns import Breakdown, ByRating, Slice
 
 SHOWN_ASPECTS = 8
 SHOWN_SLICES = 12
-BAR_WIDTH = 12
+BAR_WIDTH = 10
+EXPRESSIONS_WIDTH = 40
 
 # Takes a text and its role: "heading", "positive" or "negative".
 Painter = Callable[[str, str], str]
@@ -33,7 +34,7 @@ def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter 
         for aspect in shown:
             bar = "■" * -(-BAR_WIDTH * _votes(aspect, polarity) // _votes(shown[0], polarity))
             drawn = paint(f"{bar:<{BAR_WIDTH + 2}}", polarity) if paint else ""
-            words = _plain(", ".join(words for words, _ in aspect.expressions[polarity][:3]), 40)
+            words = _typical([words for words, _ in aspect.expressions[polarity][:3]])
             name = _plain(aspect.name, 24)
             yield f"  {name:<{width}} {aspect.praise:>7,} {aspect.criticism:>10,}  {drawn}{words}"
 
@@ -54,6 +55,12 @@ def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter 
 
 def _votes(aspect: Aspect, polarity: str) -> int:
     return aspect.praise if polarity == "positive" else aspect.criticism
+
+
+def _typical(expressions: list[str]) -> str:
+    while len(expressions) > 1 and len(", ".join(expressions)) > EXPRESSIONS_WIDTH:
+        expressions.pop()
+    return _plain(", ".join(expressions), EXPRESSIONS_WIDTH)
 
 
 def _shares(part: Slice) -> str:

@@ -30,6 +30,8 @@ from mcx.tables.writers import open_writer, output_format
 
 log = logging.getLogger(__name__)
 
+NOTABLE_REPEATS = 0.05
+
 Engine = Callable[[Iterable[Batch]], Iterator[Part]]
 Progress = Callable[[int, int], None]  # rows done, and rows in all
 
@@ -72,10 +74,7 @@ class Job:
 
             models = Models.load(self.sentiment_model, self.target_model)
             sample = Sample(_batches(table, columns[:1]), self.seed)
-            if not sample.rows_seen:
-                raise ValueError(f"{table.name} has no rows of data")
-            if not sample.texts():
-                warnings.warn(f"the column {columns[0]!r} holds no text at all", DataWarning, stacklevel=2)
+            caveats = _check_sample(sample, table.name)
             models = models.prepared(sample.texts(), self.adapt, self.jobs)
             classes = models.sentiment.classes_.tolist()
             engine = self._engine(models, stack)
@@ -105,7 +104,7 @@ class Job:
             if page:
                 from mcx.report.page import render
 
-                page.write(render(Path(table.name).name, summary, breakdowns).encode())
+                page.write(render(Path(table.name).name, summary, breakdowns, caveats).encode())
                 page.flush()
         return summary, breakdowns
 
@@ -173,6 +172,21 @@ class Job:
 def _batches(table: TableFile, columns: list[str]) -> Iterator[Batch]:
     rows = table.rows(columns)
     return in_batches(row if type(row[0]) is str else (as_text(row[0]), *row[1:]) for row in rows)
+
+
+def _check_sample(sample: Sample, name: str) -> list[str]:
+    """Return what a reader of the report must know about the input."""
+    if not sample.rows_seen:
+        raise ValueError(f"{name} has no rows of data")
+    if not sample.texts():
+        warnings.warn(f"the column of reviews in {name} holds no text at all", DataWarning, stacklevel=2)
+    if (share := sample.repeated_share()) < NOTABLE_REPEATS:
+        return []
+    caveat = (
+        f"At least {int(100 * share)}% of the reviews repeat another word for word; each copy is counted."
+    )
+    log.info(caveat)
+    return [caveat]
 
 
 def _settle(journal: Journal, failure: type[BaseException] | None, *_: object) -> None:

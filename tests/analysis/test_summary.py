@@ -60,6 +60,7 @@ def test_batches_and_merging_change_nothing():
         ("cookie", "cookies"),
         ("glass", "glasses"),
         ("box", "boxes"),
+        ("sound", "sound quality", "quality of the sound"),
         ("case", "cases"),
         ("café", "cafe\u0301"),
         ("fish & chips", "fish &amp; chips"),

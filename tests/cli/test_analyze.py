@@ -101,6 +101,13 @@ def test_records_summary_and_report(capsys):
     assert sorted(os.listdir()) == ["aspects.json", "out.html", "out.jsonl", "reviews.csv"]
 
 
+def test_repeated_reviews_are_pointed_out(capsys):
+    Path("in.txt").write_text("The lid of this kettle broke in its very first week.\nGood\n" * 2)
+    analyze("in.txt --report out.html")
+    for shown in (capsys.readouterr().err, Path("out.html").read_text("utf-8")):
+        assert "25% of the reviews repeat" in shown
+
+
 def test_pipes_and_light_imports():
     analyze("reviews.csv -o out.jsonl")
     command = [sys.executable, "-X", "importtime", "-m", "mcx", "analyze", "-", "-o", "-"]
