@@ -7,6 +7,7 @@ only twice, in slices that threads can share.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from mcx._types import Array
 
 SUFFICIENT_DECREASE = 1e-4
 SLICE = 1 << 16
+FIRST_REACH = 4.0  # the most that a variable may move on the curvature of one step alone
 
 # Writes the gradient at its first argument into its second, and returns the value.
 Function: TypeAlias = Callable[[Array, Array], float]
@@ -31,7 +33,8 @@ class Iterate:
     value: float  # with both penalties
     norm: float
     gradient_norm: float  # of the smallest subgradient
-    trials: int
+    scaled_gradient_norm: float
+    is_start: bool
 
 
 def descend(
@@ -52,16 +55,18 @@ def descend(
     """
     search = _Search(function, start, scale.astype(start.dtype, copy=False), l1, l2, memories, n_jobs)
     value, norm, _ = search.try_step(0.0)
-    trials = 0
-    while True:
-        yield Iterate(search.moved, value, norm, search.accept(), trials)
+    for iteration in count():
+        gradient_norm = search.accept()
+        yield Iterate(
+            search.x, value, norm, gradient_norm, math.sqrt(search.with_slope[SLOPE]), iteration == 0
+        )
         found = search.line_search(value, max_trials)
         if found is None and search.rows:
             search.rows.clear()  # the history may mislead where the slope does not
             found = search.line_search(value, max_trials)
         if found is None:
             return
-        value, norm, trials = found
+        value, norm = found
 
 
 class _Search:
@@ -84,18 +89,20 @@ class _Search:
         self.with_change = np.zeros((len(self.history),) * 2)  # [step's row, any row that is no newer]
         self.slices = [slice(first, min(first + SLICE, len(x))) for first in range(0, len(x), SLICE)]
 
-    def line_search(self, value: float, max_trials: int) -> tuple[float, float, int] | None:
-        """Backtrack until the value falls enough. Return it, the norm of the point and the trials made."""
+    def line_search(self, value: float, max_trials: int) -> tuple[float, float] | None:
+        """Backtrack until the value falls enough. Return it, and the norm of the point."""
         shares = self._shares().astype(self.x.dtype)
         arguments = (self.history, shares, self.scale, self.x, self.l1 > 0)
         self._each_slice(lambda part: combine(*arguments, part.start, part.stop, self.direction))
         length = 1.0
-        for trial in range(1, max_trials + 1):
+        if len(self.rows) == 1 and self.direction.any():
+            length = min(1.0, FIRST_REACH / float(np.abs(self.direction).max()))
+        for _ in range(max_trials):
             reached, norm, predicted = self.try_step(length)
-            if predicted == 0:
-                break
             if reached < value and reached <= value + SUFFICIENT_DECREASE * predicted:
-                return reached, norm, trial
+                return reached, norm
+            if value + predicted == value:
+                break
             excess = reached - value - predicted  # the curvature of the parabola through both points
             length *= min(0.5, max(0.1, -predicted / (2 * excess))) if excess > 0 else 0.1
         return None

@@ -193,7 +193,7 @@ cdef class ItemReader:
 
 
 def column_keys(list rows, column, uint64_t[::1] keys):
-    """Write the template key of ``row[column]`` for each row. Return the first row with no string there, or -1."""
+    """Write the template key of each ``row[column]``. Return the first row with no string there, or -1."""
     cdef _Buffer text = _Buffer()
     cdef Py_ssize_t index
     for index in range(min(len(rows), keys.shape[0])):

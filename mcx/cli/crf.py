@@ -1,5 +1,6 @@
 """``mcx crf``: train and apply a CRF on files."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ def tag(
 
     refuse_overwrite(output, model, file)
     true, predicted = [], []
-    with replacing(output) if output else nullcontext(click.get_binary_stream("stdout")) as stream:
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
         for tagged in tag_file(
             load_tagger(model, jobs), file, bio=bio, marginals=marginals, labelled=evaluate
         ):

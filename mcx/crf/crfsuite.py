@@ -16,7 +16,7 @@ MAGIC = b"lCRF"
 VERSION = 100
 STATE, TRANSITION = 0, 1
 
-# magic, size, type, version; features (always 0), labels, attributes; offsets of those three and of two indices
+# magic, size, type, version; counts of features (always 0), labels and attributes; five offsets
 _HEADER = struct.Struct("<4sI4sI8I")
 _CHUNK = struct.Struct("<4sII")  # name, size, count
 _TABLE = struct.Struct(

@@ -121,6 +121,7 @@ class RowEncoder:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
+        require(isinstance(state["templates"]["patterns"], list), "the templates are no list")
         encoder = cls(Templates._from_state(state["templates"]), ItemEncoder._from_state(state))
         require(len(encoder.named) == len(encoder), "attributes and their names differ in number")
         return encoder
@@ -217,7 +218,7 @@ def encoder_for(sequences: Numbered, templates: Sequence[str] | None) -> tuple[E
         seen.append((index, sequence))
         if length_of(sequence):
             break
-    first = seen[-1][1] if seen else []
+    first: Any = seen[-1][1] if seen else []
     return MatrixEncoder(first.shape[1]) if is_matrix(first) else ItemEncoder(), chain(seen, rest)
 
 

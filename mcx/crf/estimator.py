@@ -56,8 +56,10 @@ class CRF(Estimator):
         Patterns such as ``"0[-1]|0[0]"``, which join a row's columns at offsets from the token.
     warm_start : bool, default False
         Start `fit` from the present weights.
-    linesearch, keep_tempfiles, trainer_cls, calibration_*, pa_type, c, error_sensitive, averaging, variance, gamma
-        Accepted as sklearn-crfsuite's, without effect. A `trainer_cls` is refused.
+    linesearch, keep_tempfiles, calibration_*, pa_type, c, error_sensitive, averaging, variance, gamma
+        Accepted as sklearn-crfsuite's, without effect.
+    trainer_cls : None
+        Any other value is refused.
 
     Attributes
     ----------

@@ -7,7 +7,7 @@ import numpy as np
 from mcx._jit import kernel
 from mcx._types import Array
 from mcx.crf.lattice import Lattice
-from mcx.crf.logspace import NEGLIGIBLE
+from mcx.crf.logspace import NEGLIGIBLE, Passes
 from mcx.crf.problem import Examples, Features
 from mcx.crf.scores import value_at
 from mcx.crf.weights import Weights
@@ -39,24 +39,21 @@ def exact_loss(
 
 def _add_expected(lattice: Lattice, chosen: Array, importance: Array, states: Array, pairs: Array) -> float:
     passes = lattice.forward_backward(chosen)
-    return _add_counts(
-        lattice.scores, lattice.transitions, lattice.bounds, chosen, importance, passes, states, pairs
-    )
+    return _add_counts(lattice.transitions, lattice.bounds, chosen, importance, passes, states, pairs)
 
 
 @kernel
 def _add_counts(
-    scores: Array,
     transitions: Array,
     bounds: Array,
     chosen: Array,
     importance: Array,
-    passes: tuple[Array, Array, Array],
+    passes: Passes,
     states: Array,
     pairs: Array,
 ) -> float:
     """Add the marginals of labels and of label pairs, and return Σ log Z, all times importance."""
-    alpha, beta, log_scales = passes
+    _, alpha, beta, log_scales = passes
     summed = 0.0
     for sequence in chosen:
         weight = importance[sequence]
@@ -67,7 +64,7 @@ def _add_counts(
                     continue
                 states[t, j] += weight * math.exp(alpha[t, j] + beta[t, j])
                 if t > bounds[sequence]:
-                    onward = beta[t, j] + (scores[t, j] - log_scales[t])
+                    onward = beta[t, j] + passes.states[t, j]
                     for i in range(len(pairs)):
                         pairs[i, j] += weight * math.exp(alpha[t - 1, i] + transitions[i, j] + onward)
     return summed

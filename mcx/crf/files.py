@@ -1,4 +1,4 @@
-"""Train and tag on files, a sequence at a time. Templates mean CoNLL columns; none, CRFsuite's text format."""
+"""Train and tag on files: CoNLL columns for a CRF with templates, and otherwise CRFsuite's text format."""
 
 from collections.abc import Iterator
 from itertools import islice, tee

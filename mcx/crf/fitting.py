@@ -103,7 +103,8 @@ def fit_model(
     examples = checked_examples(sequences, labels, len(classes), allowed, sample_weight)
     monitor = _Monitor(encoder, classes, held_out, params["verbose"])
     monitor.say(
-        f"{sequences.n_sequences:,} sequences, {sequences.n_tokens:,} tokens, {len(encoder):,} attributes, {len(classes)} labels"
+        f"{sequences.n_sequences:,} sequences, {sequences.n_tokens:,} tokens,"
+        f" {len(encoder):,} attributes, {len(classes)} labels"
     )
     start = None if previous is None else previous.weights.padded(len(encoder), len(classes))
     fit = TRAINERS[params["algorithm"]](examples, settings, start, monitor)

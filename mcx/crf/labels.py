@@ -111,7 +111,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def split_tag(label: Any) -> tuple[str, str]:
-    """Split ``B-NP`` into its place in a chunk (B, I, E, S or O) and its kind. L and U are read as E and S."""
+    """Split ``B-NP`` into its place in a chunk (B, I, E, S or O) and its kind. L and U become E and S."""
     place, kind = str(label)[:1], str(label)[2:]
     if label != "O" and (place not in list("BIESLU") or str(label)[1:2] not in ("", "-", "_")):
         raise ValueError(f"{label!r} is not a chunk label such as 'B-NP', 'I-NP' or 'O'")

@@ -36,6 +36,11 @@ class Lattice:
         n_labels = len(self.transitions)
         return self.buffer[: self.bounds[-1] * n_labels].reshape(-1, n_labels)
 
+    def centre(self) -> None:
+        """Make each token's best score 0. No probability changes, and path scores keep more digits."""
+        peaks = self.scores.max(axis=1, keepdims=True)
+        np.subtract(self.scores, peaks, out=self.scores, where=np.isfinite(peaks))
+
     def viterbi(self) -> Array:
         """The int32 label of each token on its sequence's best path."""
         n_labels, dtype = len(self.transitions), self.buffer.dtype
@@ -64,13 +69,14 @@ class Lattice:
 
     def marginals(self) -> Array:
         """The float64 probability of each label at each token, (n_tokens, n_labels)."""
-        alpha, beta, _ = self.forward_backward()
-        alpha += beta
-        return np.exp(alpha, out=alpha)
+        _, logs, beta, _ = self.forward_backward()
+        logs += beta
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return shares / shares.sum(axis=1, keepdims=True)  # huge weights could round them away from 1
 
     def log_partitions(self) -> Array:
         """log Z of each sequence."""
-        return np.bincount(owners_of(self.bounds), self.forward_backward()[2], len(self.bounds) - 1)
+        return np.bincount(owners_of(self.bounds), self.forward_backward().log_scales, len(self.bounds) - 1)
 
     def span_probabilities(
         self, labels: Array, starts: Array, ends: Array, not_followed_by: Array | None = None
@@ -80,11 +86,6 @@ class Lattice:
         `not_followed_by` names, for each span, a label that the next token of its sequence must not carry,
         or -1: a BIO chunk ends only where no I follows. Sequences without a span cost nothing.
         """
-        return np.exp(self.span_log_probabilities(labels, starts, ends, not_followed_by))
-
-    def span_log_probabilities(
-        self, labels: Array, starts: Array, ends: Array, not_followed_by: Array | None = None
-    ) -> Array:
         n_tokens, n_labels = self.scores.shape
         labels = np.ascontiguousarray(labels, np.int32)
         starts, ends = np.ascontiguousarray(starts, np.int64), np.ascontiguousarray(ends, np.int64)
@@ -100,16 +101,18 @@ class Lattice:
         result = np.empty(len(starts))
         passes = self.forward_backward(np.unique(owners))
         spans = (starts, ends, excluded.astype(np.int64))
-        logspace.span_log_probabilities(self.scores, self.transitions, passes, labels, spans, result)
-        return np.minimum(result, 0)
+        logspace.span_log_probabilities(self.transitions, passes, labels, spans, result)
+        return np.exp(np.minimum(result, 0))
 
-    def forward_backward(self, chosen: Array | None = None) -> tuple[Array, Array, Array]:
-        """Return `logspace.forward_backward`'s alpha, beta and scales. Only `chosen` sequences are filled."""
+    def forward_backward(self, chosen: Array | None = None) -> logspace.Passes:
+        """Fill the rows of the `chosen` sequences, or of all."""
         scores = self.scores
         chosen = np.arange(len(self.bounds) - 1) if chosen is None else chosen
-        alpha, beta, log_scales = np.empty(scores.shape), np.empty(scores.shape), np.zeros(len(scores))
+        passes = logspace.Passes(
+            np.empty(scores.shape), np.empty(scores.shape), np.empty(scores.shape), np.zeros(len(scores))
+        )
         chains, spare = logspace.chains_of(self.transitions), np.empty((2, len(self.transitions)))
-        logspace.forward_backward(scores, self.bounds, chosen, chains, spare, alpha, beta, log_scales)
-        if not (possible := np.isfinite(log_scales)).all():
+        logspace.forward_backward(scores, self.bounds, chosen, chains, spare, passes)
+        if not (possible := np.isfinite(passes.log_scales)).all():
             raise NoPathError(int(np.searchsorted(self.bounds, possible.argmin(), side="right")) - 1)
-        return alpha, beta, log_scales
+        return passes

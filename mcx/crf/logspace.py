@@ -20,6 +20,15 @@ class Chain(NamedTuple):
     shift: float
 
 
+class Passes(NamedTuple):
+    """A row for each token. alpha + beta is the logarithm of the marginals."""
+
+    states: Array  # scores - log_scales
+    alpha: Array
+    beta: Array
+    log_scales: Array  # they keep the rows near zero, and sum to log Z
+
+
 def chains_of(transitions: Array) -> tuple[Chain, Chain]:
     """The forward chain and the backward one."""
     shift = float(transitions.max(initial=0))
@@ -28,10 +37,16 @@ def chains_of(transitions: Array) -> tuple[Chain, Chain]:
 
 
 @step
-def log_sum(row: Array) -> float:
+def _largest(row: Array) -> float:
     top = -np.inf
     for value in row:
-        top = max(top, value)
+        top = max(top, np.float64(value))
+    return top
+
+
+@step
+def log_sum(row: Array) -> float:
+    top = _largest(row)
     if top == -np.inf:
         return top
     summed = 0.0
@@ -43,11 +58,10 @@ def log_sum(row: Array) -> float:
 
 @step
 def propagate(source: Array, chain: Chain, target: Array, spare: Array) -> None:
-    """target[j] = log Σ_i exp(source[i] + chain.scores[i, j]), with one exp a label unless that underflows."""
+    """target[j] = log Σ_i exp(source[i] + chain.scores[i, j]): one exp a label, unless that underflows."""
     n_labels = len(source)
-    top = -np.inf
+    top = _largest(source)
     for i in range(n_labels):
-        top = max(top, source[i])
         target[i] = 0.0
     for i in range(n_labels):
         share = math.exp(source[i] - top)
@@ -69,67 +83,60 @@ def forward_backward(
     chosen: Array,
     chains: tuple[Chain, Chain],
     spare: Array,
-    alpha: Array,
-    beta: Array,
-    log_scales: Array,
+    passes: Passes,
 ) -> None:
     """Fill the rows of the `chosen` sequences.
 
-    alpha[t] = propagate(alpha[t - 1]) + scores[t] - log_scales[t]
-    beta[t] = propagate(beta[t + 1] + scores[t + 1] - log_scales[t + 1]), backwards
+    alpha[t] = propagate(alpha[t - 1]) + states[t]
+    beta[t] = propagate(beta[t + 1] + states[t + 1]), backwards
 
-    The scales keep the rows near zero and sum to log Z, so that alpha + beta is the log marginal.
+    Each token's best score is taken out first, so that a huge one cannot swallow the digits of the rest.
     """
+    states, alpha, beta, log_scales = passes
     n_labels = scores.shape[1]
     for sequence in chosen:
         start, end = bounds[sequence], bounds[sequence + 1]
         for t in range(start, end):
             if t > start:
                 propagate(alpha[t - 1], chains[0], alpha[t], spare[0])
-            top = -np.inf
+            peak = _largest(scores[t])
             for j in range(n_labels):
-                alpha[t, j] = scores[t, j] + (alpha[t, j] if t > start else 0.0)
-                top = max(top, alpha[t, j])
+                states[t, j] = scores[t, j] - peak
+                alpha[t, j] = states[t, j] + (alpha[t, j] if t > start else 0.0)
+            scale = log_sum(alpha[t]) if t == end - 1 else _largest(alpha[t])
             for j in range(n_labels):
-                alpha[t, j] -= top
+                states[t, j] -= scale
+                alpha[t, j] -= scale
                 beta[t, j] = 0.0
-            log_scales[t] = top
-        if start < end:
-            rest = log_sum(alpha[end - 1])
-            log_scales[end - 1] += rest
-            for j in range(n_labels):
-                alpha[end - 1, j] -= rest
+            log_scales[t] = peak + scale
         for t in range(end - 1, start, -1):
             for j in range(n_labels):
-                spare[1, j] = beta[t, j] + (scores[t, j] - log_scales[t])
+                spare[1, j] = beta[t, j] + states[t, j]
             propagate(spare[1], chains[1], beta[t - 1], spare[0])
 
 
 @kernel
 def span_log_probabilities(
-    scores: Array,
     transitions: Array,
-    passes: tuple[Array, Array, Array],
+    passes: Passes,
     labels: Array,
     spans: tuple[Array, Array, Array],
     result: Array,
 ) -> None:
-    """Score spans (start, end, the label that must not follow or -1) of `labels`, after `forward_backward`."""
-    alpha, beta, log_scales = passes
+    """Score spans (start, end, the label that must not follow or -1) of `labels`."""
+    states, alpha, beta, _ = passes
     starts, ends, excluded = spans
     for span in range(len(starts)):
         start, end = starts[span], ends[span]
         score = alpha[start, labels[start]]
         for t in range(start + 1, end):
-            score += transitions[labels[t - 1], labels[t]] + (scores[t, labels[t]] - log_scales[t])
+            score += transitions[labels[t - 1], labels[t]] + states[t, labels[t]]
         last = labels[end - 1]
         if excluded[span] < 0:
             result[span] = score + beta[end - 1, last]
             continue
         summed = 0.0
-        for j in range(scores.shape[1]):
+        for j in range(len(transitions)):
             if j != excluded[span]:
-                summed += math.exp(
-                    score + transitions[last, j] + (scores[end, j] - log_scales[end]) + beta[end, j]
-                )
+                summed += math.exp(score + transitions[last, j] + states[end, j] + beta[end, j])
         result[span] = np.log(summed)

@@ -80,6 +80,7 @@ class Model:
         return _cut(rows, lattice.bounds)
 
     def best_few(self, n: int, lattice: Lattice) -> list[list[tuple[list[Any], float]]]:
+        lattice.centre()
         answers = []
         for sequence, log_z in enumerate(lattice.log_partitions()):
             paths, scores = lattice.nbest(sequence, n)
@@ -105,6 +106,7 @@ class Model:
 
     @staticmethod
     def log_probabilities(lattice: Lattice, admitted: Array) -> list[float]:
+        lattice.centre()
         everything = lattice.log_partitions()
         lattice.scores[~admitted] = -np.inf
         return np.minimum(lattice.log_partitions() - everything, 0).tolist()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcx._jit import kernel
-from mcx._parallel import balanced_ranges, stream_blocks
+from mcx._parallel import balanced_ranges, map_blocks, stream_blocks
 from mcx._types import Array
 from mcx.crf import scaled
 from mcx.crf.exact import exact_loss
@@ -20,7 +20,10 @@ from mcx.crf.simd import aligned_zeros, at, tile_for
 MIN_SHARD_TOKENS = 4096
 MAX_SHARD_TOKENS = 32768
 MAX_SHARD_PAIRS = 1 << 27  # tokens times labels squared; Ctrl-C waits for the shards that have started
-SHARD_GROUP = 8
+SHARD_GROUP = 8  # shards come in multiples of this, or in its halves, so that they divide among threads
+# Rough cycles, which decide whether an attribute gets a row in the table or has its weights listed.
+LISTED_COST = 8  # for each use of a listed weight
+LANE_COST = 2  # for each lane of a row, in each shard
 
 
 def cut_into_shards(examples: Examples) -> list[Examples]:
@@ -81,10 +84,9 @@ class FastObjective:
         self.features, self.n_jobs = features, n_jobs if len(shards) > 1 else 1
         self.tile, self.width = tile_for(features.n_labels)
         sizes = np.diff(features.offsets)
-        # In rough cycles: what a row saves on each use, against adding it up once for each shard.
         saving = counts * (LISTED_COST * sizes - 2 - self.width / 4)
-        frequent = np.flatnonzero(saving > len(shards) * self.width * ROW_COST)
-        frequent = frequent[np.argsort(-counts[frequent], kind="stable")][: (2**31 - 1) // self.width]
+        frequent = np.flatnonzero(saving > len(shards) * self.width * LANE_COST)
+        frequent = frequent[np.argsort(-counts[frequent], kind="stable")][: 2**30 // self.width]
         places = np.full(len(counts), -1, np.int32)
         places[frequent] = np.arange(len(frequent)) * self.width
         self.table = aligned_zeros(len(frequent) * self.width)
@@ -92,7 +94,7 @@ class FastObjective:
         self.table_cells = (
             np.repeat(places, sizes)[self.table_features] + features.labels[self.table_features]
         )
-        self.shards = [self._lay_out(shard, places) for shard in shards]
+        self.shards = map_blocks(lambda shard: self._lay_out(shard, places), shards, n_jobs)
         self.longest = max(int(np.diff(shard.sequences.bounds).max()) for shard in shards)
         self.idle: list[_Workspace] = []
 
@@ -155,8 +157,7 @@ class FastObjective:
         sequences, offsets = examples.sequences, self.features.offsets
         if np.diff(sequences.bounds).max() * self.width >= 2**32:
             raise ValueError(f"a training sequence is too long; cut it below {2**32 // self.width:,} tokens")
-        rare = sequences.attributes[places[sequences.attributes] < 0]
-        n_rows, n_rare = len(sequences.attributes) - len(rare), int((offsets[rare + 1] - offsets[rare]).sum())
+        n_rows, n_rare = _measure(sequences.indptr, sequences.attributes, places, offsets)
         shard = scaled.Shard(
             sequences.bounds,
             examples.labels,
@@ -176,8 +177,17 @@ class FastObjective:
         return _LaidOut(examples, shard, values, rare_values)
 
 
-LISTED_COST = 8
-ROW_COST = 1.0
+@kernel
+def _measure(indptr: Array, attributes: Array, places: Array, offsets: Array) -> tuple[int, int]:
+    """Count the rows and the listed weights that `_fill` will write."""
+    n_rows = n_rare = 0
+    for token in range(len(indptr) - 1):
+        for attribute in attributes[indptr[token] : indptr[token + 1]]:
+            if places[attribute] >= 0:
+                n_rows += 1
+            else:
+                n_rare += offsets[attribute + 1] - offsets[attribute]
+    return n_rows, n_rare
 
 
 @kernel

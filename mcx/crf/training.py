@@ -16,6 +16,8 @@ from mcx.crf.sequences import Sequences
 from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
 FLOAT32_MAGNITUDE = 1e6  # values and sequence weights beyond this are trained in float64 from the start
+STEP_POWER = -1 / 8  # of an attribute's frequency; the -1/2 of full diagonal scaling converges more slowly
+ROUNDING = 1e-10  # a line search that fails with a squared slope below this share of the loss has arrived
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,11 @@ def train_lbfgs(
     values: list[float] = []
     problem: str | None = "the line search found no better weights"
     for point in _descent(examples, features, settings, start):
-        values.append(point.value)
-        if observer is not None and len(values) > 1:
+        if point.is_start and values:  # the last point again, in float64: its rounding is no gain or loss
+            values = [value + point.value - values[-1] for value in values]
+        else:
+            values.append(point.value)
+        if observer is not None and not point.is_start:
             observer(len(values) - 1, point.value, partial(features.weights, point.x))
         if _has_converged(point, values, settings):
             problem = None
@@ -90,9 +95,9 @@ def train_lbfgs(
             problem = f"it reached max_iterations={settings.max_iterations}"
             break
     else:
-        if point.gradient_norm**2 <= ROUNDING * abs(point.value):
+        if point.scaled_gradient_norm**2 <= ROUNDING * abs(point.value):
             problem = None
-    return Fit(features.weights(point.x), point.value, len(values) - 1, problem)
+    return Fit(features.weights(point.x), max(point.value, 0.0), len(values) - 1, problem)
 
 
 def checked_examples(
@@ -157,35 +162,25 @@ def _descent(
         )
 
     vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
-    magnitudes = (
-        sequences.largest_value,
-        examples.importance.max(),
-        np.abs(vector).max(initial=0),
-        settings.c1,
-        settings.c2,
-    )
-    fast = max(magnitudes) <= FLOAT32_MAGNITUDE
-    if fast:
-        scale = scale.astype(np.float32)
-        for point in run(FastObjective(shards, features, counts, settings.n_jobs), vector.astype(np.float32)):
+    magnitudes = (sequences.largest_value, examples.importance.max(), np.abs(vector).max(initial=0))
+    if max(*map(float, magnitudes), settings.c1, settings.c2) <= FLOAT32_MAGNITUDE:
+        scale, vector = scale.astype(np.float32), vector.astype(np.float32, copy=False)
+        for point in run(FastObjective(shards, features, counts, settings.n_jobs), vector):
             vector = point.x
             yield point
-    exact = run(ExactObjective(shards, features, settings.n_jobs), vector.astype(np.float64))
-    yield from exact
+    yield from run(ExactObjective(shards, features, settings.n_jobs), vector.astype(np.float64))
 
 
 def _step_sizes(examples: Examples, features: Features, counts: Array) -> Array:
     """Expect smaller steps of the weights of frequent attributes, and of those with large values."""
     sequences = examples.sequences
-    sizes = (1.0 + counts) ** -POWER
+    sizes = (1.0 + counts) ** STEP_POWER
     if sequences.values is not None:
         squares = np.bincount(
             sequences.attributes, np.square(sequences.values, dtype=np.float64), len(counts)
         )
         sizes /= np.sqrt(np.maximum(1, squares / np.maximum(1, counts)))
-    transitions = np.full(len(features.transitions), (1 + sequences.n_tokens / features.n_labels) ** -POWER)
+    transitions = np.full(
+        len(features.transitions), (1 + sequences.n_tokens / features.n_labels) ** STEP_POWER
+    )
     return np.concatenate([np.repeat(sizes, np.diff(features.offsets)), transitions])
-
-
-POWER = 1 / 8
-ROUNDING = 1e-10

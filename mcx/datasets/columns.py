@@ -68,7 +68,7 @@ def read_crfsuite(path: StrPath) -> Iterator[LabelledItems]:
 
 
 def read_templates(path: StrPath) -> list[str]:
-    """Read a file of templates for `mcx.CRF`, one a line: CRF++'s ``U05:%x[-1,0]/%x[0,0]``, or ``0[-1]|0[0]``.
+    """Read templates for `mcx.CRF`, one a line: CRF++'s ``U05:%x[-1,0]/%x[0,0]``, or ``0[-1]|0[0]``.
 
     ``#`` starts a comment line. CRF++'s ``B`` changes nothing, since transitions always have weights.
     """

@@ -2,12 +2,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from reference import crf as reference
 from scipy.special import logsumexp
 
 from mcx.crf.lattice import NoPathError
 from mcx.crf.sequences import Sequences
 from mcx.crf.weights import Weights
-from reference import crf as reference
 
 SHAPES = [(1, [3, 1]), (2, [11, 0, 1]), (3, [0, 5, 1, 2, 0]), (9, [3, 1]), (22, [2, 1]), (41, [2, 2])]
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from reference import crf as reference
 
 from mcx.crf import objective
 from mcx.crf.problem import find_features
 from mcx.crf.training import checked_examples
-from reference import crf as reference
 
 
 def problem(n_labels, lengths, partial, valued=True):
