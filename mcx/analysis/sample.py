@@ -43,7 +43,7 @@ class Sample:
         return [self._chosen[row] for row in sorted(self._chosen)]
 
     def repeated_share(self) -> float:
-        """The share of texts that repeat an earlier one, too long to do so by chance. A sample misses some."""
+        """The share of texts that repeat another and are too long to do so by chance. It errs low."""
         long = [text for text in self._chosen.values() if len(text) >= DISTINCTIVE_LENGTH]
         return (len(long) - len(set(long))) / max(1, len(self._chosen))
 

@@ -30,7 +30,7 @@ class Tally:
         return self.add(other.counts)
 
     def ranked(self) -> dict[Any, list[tuple[Any, int]]]:
-        """For keys that are (owner, text): each owner's texts and counts, commonest and then shortest first."""
+        """For keys that are (owner, text): each owner's (text, count), commonest and then shortest first."""
         owners: dict[Any, list[tuple[Any, int]]] = {}
         for (owner, value), count in self.counts.items():
             owners.setdefault(owner, []).append((value, count))

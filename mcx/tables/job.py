@@ -22,6 +22,7 @@ from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
 from mcx.analysis.summary import Summary
 from mcx.report.breakdowns import Breakdown, ByDate, ByGroup, ByRating
+from mcx.report.page import render
 from mcx.tables.cells import as_text
 from mcx.tables.dates import find_day_first
 from mcx.tables.journal import Journal, remove_drafts
@@ -77,33 +78,25 @@ class Job:
             caveats = _check_sample(sample, table.name)
             models = models.prepared(sample.texts(), self.adapt, self.jobs)
             classes = models.sentiment.classes_.tolist()
-            engine = self._engine(models, stack)
+            parts = self._parts(_batches(table, columns), models, sample, stack)
 
-            if journal := self._journal(sample):
-                stack.push(partial(_settle, journal))
-                parts = journal.run(_batches(table, columns), engine, classes, self.resume)
-            else:
-                parts = engine(_batches(table, columns))
             # Both files are drafts until the block ends, so a failure in either leaves both as they were.
             page = self.report and stack.enter_context(replacing(self.report))
             writer = self.output and stack.enter_context(open_writer(self.output, keep, classes, table.types))
             progress(0, sample.rows_seen)
-            for batch, findings in stack.enter_context(closing(parts)):  # type: ignore[type-var]
+            for batch, findings in parts:
                 if writer:
                     writer.write(batch, findings)
                 votes = summary._add(batch, findings)
                 for position, breakdown in enumerate(breakdowns, 1 + len(keep)):
-                    breakdown.add(
-                        batch.first_row, [row[position] for row in batch.cells], findings.labels(), votes
-                    )
+                    cells = [row[position] for row in batch.cells]
+                    breakdown.add(batch.first_row, cells, findings.labels(), votes)
                 progress(summary.rows, sample.rows_seen)
             if summary.rows != sample.rows_seen:
                 raise ValueError(f"{table.name} changed while it was being read")
             for breakdown in breakdowns:
                 breakdown.finish()
             if page:
-                from mcx.report.page import render
-
                 page.write(render(Path(table.name).name, summary, breakdowns, caveats).encode())
                 page.flush()
         return summary, breakdowns
@@ -149,6 +142,17 @@ class Job:
         if self.rating_column:
             breakdowns.append(ByRating(table.find(self.rating_column)))
         return breakdowns
+
+    def _parts(
+        self, batches: Iterator[Batch], models: Models, sample: Sample, stack: ExitStack
+    ) -> Iterator[Part]:
+        """Analyse the batches, through the journal if there is a file to keep it beside."""
+        engine = self._engine(models, stack)
+        if (journal := self._journal(sample)) is None:
+            return engine(batches)
+        stack.push(partial(_settle, journal))
+        classes = models.sentiment.classes_.tolist()
+        return stack.enter_context(closing(journal.run(batches, engine, classes, self.resume)))
 
     def _engine(self, models: Models, stack: ExitStack) -> Engine:
         if self.scheduler is None:

@@ -10,7 +10,7 @@ import io
 import logging
 import os
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
@@ -28,7 +28,7 @@ _ENTRY = struct.Struct("<Q16s")  # the size of the arrays that follow, and the s
 
 
 class Journal:
-    """An append-only file. Each entry is sealed with a hash of the settings, its texts and its content."""
+    """One entry for each batch. It is sealed with a hash of the settings, its texts and its content."""
 
     def __init__(self, output: StrPath, settings: Iterable[bytes]) -> None:
         self.path = Path(f"{_hidden(output)}resume")
@@ -42,12 +42,15 @@ class Journal:
         analyze: Callable[[Iterable[Batch]], Iterator[Part]],
         classes: list[Any],
         resume: bool,
-    ) -> Iterator[Part]:
+    ) -> Generator[Part, None, None]:
         """Yield the findings that were saved, if `resume` is set, and then save and yield new ones."""
-        resume = resume and self.path.exists()
-        with open(self.path, "r+b" if resume else "wb") as file:
+        saved = self.path.exists()
+        if saved and not resume:
+            log.info("Starting from the first row; --resume would go on from where an earlier run stopped.")
+        # Entries are overwritten in place, and equal work has equal size: forgetting --resume loses nothing.
+        with open(self.path, "r+b" if saved else "wb") as file:
             unsaved: list[Batch] = []
-            for batch in batches if resume else ():
+            for batch in batches if saved and resume else ():
                 position = file.tell()
                 if (findings := self._read(file, batch, classes)) is None:
                     file.seek(position)
@@ -59,7 +62,6 @@ class Journal:
                     )
                     break
                 yield batch, findings
-            file.truncate()
             for batch, findings in analyze(chain(unsaved, batches)):
                 self._write(file, batch, findings)
                 yield batch, findings

@@ -54,12 +54,12 @@ def analyze(arguments):
     main(["analyze", *arguments.split()])
 
 
-def interrupt(monkeypatch, arguments):
-    """Run the command until its fourth batch."""
+def interrupt(monkeypatch, arguments, after=3):
+    """Stop the command as Ctrl-C would, after so many batches."""
     run, calls = Models.run, iter(range(9))
 
     def failing(self, texts):
-        if next(calls) == 3:
+        if next(calls) == after:
             raise KeyboardInterrupt
         return run(self, texts)
 
@@ -171,6 +171,7 @@ def test_resuming_ends_with_the_same_bytes(monkeypatch, analysed_rows, output):
     for name in (output, "out.html"):
         Path(name).write_text("old")
     assert interrupt(monkeypatch, arguments) == 130
+    interrupt(monkeypatch, arguments, after=1)  # a start without --resume keeps the progress
     assert Path(output).read_text() == Path("out.html").read_text() == "old"
     analysed_rows.clear()
     analyze(f"{arguments} --resume")

@@ -53,7 +53,7 @@ def test_a_dataframe_with_an_empty_partition(client, local, tmp_path):
 @pytest.mark.parametrize("kind", ["texts", "dicts", "series"])
 def test_other_collections(client, local, tmp_path, kind):
     collection = {
-        "texts": db.from_sequence(TEXTS, npartitions=11).map(lambda text: text),
+        "texts": db.from_sequence(TEXTS, npartitions=9).map(lambda text: text),
         "dicts": db.from_sequence([{"id": 1, "text": text} for text in TEXTS], npartitions=2),
         "series": dd.from_pandas(FRAME, npartitions=3)["Review"],
     }[kind]
@@ -61,16 +61,19 @@ def test_other_collections(client, local, tmp_path, kind):
 
 
 def test_a_worker_that_dies_partway(client, local, tmp_path):
-    died = tmp_path / "died"
+    died, tester = tmp_path / "died", os.getpid()
 
-    def die_once(partition):
-        if list(tmp_path.glob(".out.*/*.parquet")) and not died.exists():  # once some output is written
-            died.touch()
-            os._exit(1)
-        return partition
+    class Fatal:
+        """A kept cell that ends the first worker to write it."""
 
-    bag = db.from_sequence(TEXTS, npartitions=16).map_partitions(die_once)
-    summary = mcx.distributed.analyze(bag, tmp_path / "out")
+        def __str__(self):
+            if os.getpid() != tester and not died.exists():
+                died.touch()
+                os._exit(1)
+            return "fatal"
+
+    items = [{"id": Fatal() if row == 300 else row, "text": text} for row, text in enumerate(TEXTS)]
+    summary = mcx.distributed.analyze(db.from_sequence(items, npartitions=6), tmp_path / "out", keep=["id"])
     assert died.exists()
     assert_same(tmp_path / "out", summary, local)
 
