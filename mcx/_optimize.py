@@ -94,15 +94,15 @@ class _Search:
         shares = self._shares().astype(self.x.dtype)
         arguments = (self.history, shares, self.scale, self.x, self.l1 > 0)
         self._each_slice(lambda part: combine(*arguments, part.start, part.stop, self.direction))
-        length = 1.0
+        length, noise = 1.0, abs(value) * float(np.finfo(self.x.dtype).eps) / 16
         if len(self.rows) == 1 and self.direction.any():
             length = min(1.0, FIRST_REACH / float(np.abs(self.direction).max()))
         for _ in range(max_trials):
             reached, norm, predicted = self.try_step(length)
+            if abs(predicted) <= noise:  # any gain would be rounding, and would pass for convergence
+                break
             if reached < value and reached <= value + SUFFICIENT_DECREASE * predicted:
                 return reached, norm
-            if value + predicted == value:
-                break
             excess = reached - value - predicted  # the curvature of the parabola through both points
             length *= min(0.5, max(0.1, -predicted / (2 * excess))) if excess > 0 else 0.1
         return None
