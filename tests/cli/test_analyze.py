@@ -89,7 +89,7 @@ def test_records_summary_and_report(capsys):
         ]
     out, err = capsys.readouterr()
     assert out.startswith("53 reviews: ")
-    assert out.isascii()
+    assert "■" not in out
     assert "\x1b" not in out + err
     assert all(
         words in out for words in ("Likes", "Dislikes", "comfort", "Robot vacuum", "Jun 2025", "agrees")

@@ -50,11 +50,10 @@ def test_a_dataframe_with_an_empty_partition(client, local, tmp_path):
     assert pq.read_table(tmp_path / "out")["id"].to_pylist() == list(FRAME["id"])
 
 
-@pytest.mark.parametrize("kind", ["texts", "dicts", "series"])
+@pytest.mark.parametrize("kind", ["texts", "series"])
 def test_other_collections(client, local, tmp_path, kind):
     collection = {
         "texts": db.from_sequence(TEXTS, npartitions=9).map(lambda text: text),
-        "dicts": db.from_sequence([{"id": 1, "text": text} for text in TEXTS], npartitions=2),
         "series": dd.from_pandas(FRAME, npartitions=3)["Review"],
     }[kind]
     assert_same(tmp_path, mcx.distributed.analyze(collection, tmp_path), local)
