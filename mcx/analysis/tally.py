@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+TELLING_LENGTH = 9  # breaks ties: much shorter texts say little, and much longer ones are clauses
+
 
 class Tally:
     """Exact counts of up to `capacity` keys. Beyond that the rarer half is forgotten.
@@ -30,10 +32,10 @@ class Tally:
         return self.add(other.counts)
 
     def ranked(self) -> dict[Any, list[tuple[Any, int]]]:
-        """For keys that are (owner, text): each owner's (text, count), commonest and then shortest first."""
+        """For keys that are (owner, text): each owner's (text, count), commonest first."""
         owners: dict[Any, list[tuple[Any, int]]] = {}
         for (owner, value), count in self.counts.items():
             owners.setdefault(owner, []).append((value, count))
         for values in owners.values():
-            values.sort(key=lambda entry: (-entry[1], len(entry[0]), entry[0]))
+            values.sort(key=lambda entry: (-entry[1], abs(len(entry[0]) - TELLING_LENGTH), entry[0]))
         return owners
