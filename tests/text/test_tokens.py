@@ -1,0 +1,143 @@
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import tokenizer as twin
+from reference.awkward import awkward_texts
+
+from mcx._ext import spelling
+from mcx._ext.tables import KeyTable, StringTable
+from mcx.text import tokens as module
+from mcx.text.tokens import tokenize
+
+
+def words(text):
+    return [word for sentence in tokenize([text]).sentences() for word in sentence]
+
+
+def listed(tokens):
+    rows = list(
+        zip(tokens.starts.tolist(), tokens.ends.tolist(), [tokens.words[i] for i in tokens.ids], strict=True)
+    )
+    return [rows[start:end] for start, end in pairwise(tokens.sentence_bounds)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_kernel_equals_its_twin(seed):
+    texts = [*awkward_texts(seed), "isn't a " * 150 + "b " * seed + "isn't " * 150]
+    expected = [twin.sentences(text) for text in texts]
+    for text, sentences in zip(texts, expected, strict=True):
+        assert listed(tokenize([text])) == sentences, repr(text)
+    together = tokenize(texts)
+    assert listed(together) == [sentence for each in expected for sentence in each]
+    assert np.diff(together.text_bounds).tolist() == [sum(map(len, each)) for each in expected]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_offsets_rise_inside_the_text_and_hold_the_word(seed):
+    for text in awkward_texts(100 + seed):
+        previous = 0
+        for start, end, word in (token for sentence in listed(tokenize([text])) for token in sentence):
+            assert previous <= start < end <= len(text)
+            assert text[start:end] == word or not word.isalnum() or "&" in text[start:end]
+            previous = end
+
+
+@pytest.mark.parametrize("text", ["isn’t good", "isn't good", "is n't good", "isn 't good", "isn&#39;t good"])
+def test_negation_is_spelt_one_way(text):
+    assert words(text) == ["is", "n't", "good"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("  ** nice soup", ["**", "nice", "soup"]),
+        ("fish &amp; chips<br />", ["fish", "&", "chips"]),
+        ("<i love it>", ["<", "i", "love", "it", ">"]),
+        ("case😍😍 ❤️👍🏽", ["case", "😍", "😍", "❤", "👍"]),
+        ("a\x00b\ud800c", ["a", "b", "\ud800", "c"]),
+        ("it’s 4.5 :)", ["it", "'s", "4.5", ":)"]),
+        ("音が良い", ["音", "が", "良", "い"]),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected
+
+
+def test_sentences():
+    text = 'Dr. Who sent it to amazon.com... and said "no." Great!! 😍 fine\r\n- cheap\r\nand light'
+    assert [" ".join(sentence) for sentence in tokenize([text]).sentences()] == [
+        'Dr . Who sent it to amazon . com ... and said " no . "',
+        "Great !! 😍",
+        "fine",
+        "- cheap and light",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("piece", "count"), [("word ", 200_000), ("😍", 100_000), ("<a ", 100_000), ("&", 1)]
+)
+def test_huge_texts_are_kept_whole(piece, count):
+    text = piece * count
+    tokens = tokenize([text])
+    assert tokens.ends[-1] == len(text.rstrip())
+    assert np.diff(tokens.sentence_bounds).max() <= 200
+
+
+def test_blocks_and_threads_change_nothing(monkeypatch):
+    texts = awkward_texts(0)
+    whole = tokenize(texts)
+    monkeypatch.setattr(module, "BLOCK_CHARACTERS", 100)
+    parts = tokenize(texts, n_jobs=3)
+    assert listed(parts) == listed(whole)
+    assert parts.words.tolist() == whole.words.tolist()
+    assert listed(whole.select(20, 30)) == listed(tokenize(texts[20:30]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ("one text", "not a single string"),
+        (["a", None], r"texts\[1\] is None"),
+        (pd.DataFrame({"a": ["b"]}), "one column"),
+    ],
+)
+def test_bad_texts_are_named(texts, message):
+    with pytest.raises(TypeError, match=message):
+        tokenize(texts)
+
+
+def test_text_length_is_limited(monkeypatch):
+    monkeypatch.setattr(module, "MAX_TEXT_LENGTH", 10)
+    with pytest.raises(ValueError, match=r"texts\[1\] has 11 characters"):
+        tokenize(["a", "b" * 11])
+
+
+def test_tables_number_things_as_a_dict_does():
+    strings = awkward_texts(1, count=3000, longest=4)
+    numbers = {string: number for number, string in enumerate(dict.fromkeys(strings))}
+    table = StringTable()
+    assert table.add(strings).tolist() == [numbers[string] for string in strings]
+    assert table.tolist() == list(numbers)
+    assert table.take(table.sorted_ids()).tolist() == sorted(numbers)
+    assert table.find(["no such string"]).tolist() == [-1]
+    keys = KeyTable()
+    assert keys.add(table.keys()[table.find(strings)]).tolist() == [numbers[string] for string in strings]
+    assert keys.find(np.zeros(1, np.uint64)).tolist() == [-1]
+
+
+def test_spelling_kernels_equal_string_methods():
+    table = tokenize(awkward_texts(2)).words
+    spellings = table.tolist()
+    folded, ids = spelling.fold_case(table)
+    assert [folded[i] for i in ids] == ["".join(c.lower()[0] for c in word) for word in spellings]
+    for letters in (2, -3):
+        cut = StringTable()
+        ids = cut.add([word[:letters] if letters > 0 else word[letters:] for word in spellings])
+        assert spelling.affixes(table, letters).tolist() == cut.keys()[ids].tolist()
+    shapes = spelling.shapes(StringTable(["Fan", "Écran", "fan", "FAN", "f4"]))
+    assert shapes[0] == shapes[1]
+    assert len(set(shapes)) == 4
+    kinds = spelling.kinds(StringTable(["4k", "4.5", ":)", "😍", "!!"]))
+    assert [spelling.KINDS[kind] for kind in kinds] == ["word", "number", "emoji", "emoji", "punctuation"]
