@@ -73,9 +73,12 @@ def measure(library, path, n_labels, count, max_iterations):
     if library == "mcx":
         import mcx
 
+        if max_iterations is not None:
+            import sklearn.exceptions  # noqa: F401  the warning would import it while the clock runs
+
         crf = mcx.CRF(n_jobs=1, max_iterations=max_iterations)
         first = next(sentences(path))
-        crf.fit([dicts(first)], [labels(first, n_labels)])  # loads the compiler
+        crf.fit([dicts(first)], [labels(first, n_labels)])  # starts Numba
         before, start = peak_megabytes(), time.perf_counter()
         crf.fit(X, y)
     else:

@@ -8,7 +8,8 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
 from mcx._ext.tables cimport (
-    StringTable, find_keyed, insert_string, prefetch_key, string_at, string_key, string_length
+    Strings, StringTable, find_keyed, home, insert_string, prefetch, prefetch_key, string_at, string_key,
+    string_length,
 )
 
 from collections.abc import Iterable, Mapping
@@ -20,7 +21,7 @@ cdef extern from "Python.h":
     void PyErr_Clear()
 
 cdef enum:
-    LOOKAHEAD = 16
+    LOOKAHEAD = 24
     MAX_NESTING = 32
 
 
@@ -66,6 +67,10 @@ cdef bytes _as_bytes(text):
     if not isinstance(text, str):
         raise ValueError(f"expected a string, but found {text!r:.60}")
     return text.encode("utf-8", "surrogatepass")
+
+
+cdef inline int32_t likely_entry(const Strings* table, uint64_t key) noexcept nogil:
+    return max(table.index.slots[home(&table.index, key)].number - 1, 0)
 
 
 cdef class ItemReader:
@@ -177,6 +182,11 @@ cdef class ItemReader:
                 while at < (<int64_t*>self.ends.content)[token]:
                     if at + LOOKAHEAD < count:
                         prefetch_key(&table.strings.index, entries[at + LOOKAHEAD].key)
+                        # A hit is confirmed by the name's bytes, which lie two look-ups beyond its slot.
+                        found = likely_entry(&table.strings, entries[at + LOOKAHEAD // 2].key)
+                        prefetch(table.strings.offsets + found)
+                        found = likely_entry(&table.strings, entries[at + LOOKAHEAD // 4].key)
+                        prefetch(string_at(&table.strings, found))
                     found = find_keyed(
                         &table.strings, text + entries[at].start, entries[at].length, entries[at].key
                     )

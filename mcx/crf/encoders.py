@@ -15,7 +15,7 @@ from mcx.crf.sequences import Sequences
 from mcx.crf.templates import Templates
 from mcx.crf.weights import MAX_MAGNITUDE
 
-BATCH_TOKENS = 2048
+BATCH_TOKENS = 4096
 
 Numbered: TypeAlias = Iterable[tuple[int, Any]]  # sequences, each with its number for error messages
 
@@ -105,16 +105,20 @@ class RowEncoder:
         newest = np.maximum.accumulate(np.concatenate([[len(self.named) - 1], sequences.attributes]))
         tokens, templates = np.divmod(np.flatnonzero(np.diff(newest)), max(1, len(self.templates.patterns)))
         owners = owners_of(sequences.bounds)[tokens]
-        places = (tokens, templates, sequences.bounds[owners], sequences.bounds[owners + 1] - 1)
-        cells = {name: [_escaped(row[place]) for row in rows] for name, place in self.places.items()}
-        names = []
-        for token, template, first, last in zip(*(place.tolist() for place in places), strict=True):
-            values = []
-            for column, offset in self.templates.parts[template]:
-                beyond = token + offset - min(max(token + offset, first), last)
-                values.append(f"\\{beyond:+}" if beyond else cells[column][token + offset])
-            names.append(f"{self.templates.patterns[template]}:{'|'.join(values)}")
-        return names
+        firsts, lasts = sequences.bounds[owners], sequences.bounds[owners + 1] - 1
+        cells = {
+            name: np.array([_escaped(row[at]) for row in rows], object) for name, at in self.places.items()
+        }
+        names = np.array([f"{pattern}:" for pattern in self.templates.patterns], object)[templates]
+        for template, parts in enumerate(self.templates.parts):
+            chosen = np.flatnonzero(templates == template)
+            for number, (column, offset) in enumerate(parts):
+                wanted = tokens[chosen] + offset
+                nearest = wanted.clip(firsts[chosen], lasts[chosen])
+                values, beyond = cells[column][nearest], wanted - nearest
+                values[beyond != 0] = [f"\\{distance:+}" for distance in beyond[beyond != 0].tolist()]
+                names[chosen] += "|" + values if number else values
+        return names.tolist()
 
     def _state(self) -> State:
         return {**self.named._state(), "kind": "rows", "templates": self.templates._state()}
@@ -192,21 +196,23 @@ def is_matrix(sequence: Any) -> bool:
 
 
 def length_of(sequence: Any) -> int:
-    return sequence.shape[0] if is_matrix(sequence) else len(sequence)
+    """Count the tokens of a sequence that `numbered` gave."""
+    return len(sequence) if isinstance(sequence, list) else sequence.shape[0]
 
 
 def numbered(X: Any) -> Iterator[tuple[int, Any]]:
-    """Yield each sequence with its number, as something that has a length."""
+    """Yield each sequence with its number, as a list or an array of numbers."""
     if isinstance(X, str | bytes | Mapping) or is_matrix(X) or not isinstance(X, Iterable):
         raise ValueError(f"X must be a list of sequences, not {type(X).__name__}; put a single one in a list")
     for index, sequence in enumerate(X):
-        if type(sequence).__name__ == "ItemSequence":  # python-crfsuite's
-            sequence = sequence.items()
-        elif not isinstance(sequence, list) and not is_matrix(sequence):
-            if isinstance(sequence, str | bytes | Mapping) or not isinstance(sequence, Iterable):
-                raise ValueError(f"sequence {index} must be a list of tokens, not {sequence!r:.60}")
-            sequence = list(sequence)
-        yield index, sequence
+        if isinstance(sequence, list) or is_matrix(sequence):
+            yield index, sequence
+        elif type(sequence).__name__ == "ItemSequence":  # python-crfsuite's
+            yield index, sequence.items()
+        elif isinstance(sequence, Iterable) and not isinstance(sequence, str | bytes | Mapping):
+            yield index, list(sequence)
+        else:
+            raise ValueError(f"sequence {index} must be a list of tokens, not {sequence!r:.60}")
 
 
 def encoder_for(sequences: Numbered, templates: Sequence[str] | None) -> tuple[Encoder, Numbered]:

@@ -295,6 +295,10 @@ class CRF(Estimator):
             path = self.model_filename
             stored = CRF.from_crfsuite(path) if is_crfsuite_model(path) else load_as(CRF, path)
             self._holding(stored._fitted(), stored.objective_, stored.n_iter_)
+        if self._model is None and self.model_filename is not None:
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this CRF is not fitted, and there is no file {self.model_filename}")
         self._require_fitted()
         assert self._model is not None
         return self._model

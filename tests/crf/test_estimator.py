@@ -52,6 +52,8 @@ def test_a_saved_model_is_the_same(corpus, fitted, tmp_path):
 
 
 def test_model_filename_is_written_and_read(corpus, tmp_path):
+    with pytest.raises(NotFittedError, match="there is no file"):
+        mcx.CRF(model_filename=tmp_path / "model").predict([ONE])
     written = mcx.CRF(model_filename=tmp_path / "model").fit(*corpus)
     assert mcx.CRF(model_filename=tmp_path / "model").state_features_ == written.state_features_
 
@@ -93,8 +95,8 @@ def test_constraints_give_the_best_labelling_that_meets_them(fitted, enumerated)
     assert fitted.predict_marginals_single(sequence, allowed=allowed, bio=True)[0]["O"] == pytest.approx(
         share
     )
-    with pytest.raises(ValueError, match="no labelling of sequence 3000"):
-        fitted.predict([ONE] * 3001, allowed=[None] * 3000 + [["I-café"]], bio=True)
+    with pytest.raises(ValueError, match="no labelling of sequence 5000"):
+        fitted.predict([ONE] * 5001, allowed=[None] * 5000 + [["I-café"]], bio=True)
     with pytest.raises(ValueError, match="token 0: 'Z' is not one of"):
         fitted.predict_single(ONE, allowed=["Z"])
 
@@ -141,8 +143,8 @@ def test_a_warm_start_resumes_and_takes_new_labels_and_attributes(corpus):
 def test_a_failed_fit_leaves_the_model_as_it_was(corpus):
     crf = mcx.CRF(warm_start=True).fit(*corpus)
     before = crf.attributes_
-    with pytest.raises(ValueError, match="sequence 3000"):
-        crf.fit([[["new"]]] * 3000 + [[None]], [["O"]] * 3001)
+    with pytest.raises(ValueError, match="sequence 5000"):
+        crf.fit([[["new"]]] * 5000 + [[None]], [["O"]] * 5001)
     assert crf.attributes_ == before
 
 
@@ -180,7 +182,7 @@ def test_arrays_give_the_model_of_the_same_dicts(convert, tmp_path):
 
 @pytest.mark.parametrize("c1", [0, 0.5])
 def test_templates_give_the_model_of_the_same_dicts(large_corpus, c1, tmp_path):
-    rows = [[(token["word"], token["rare"]) for token in sequence] for sequence in large_corpus[0][:800]]
+    rows = [[(token["word"], token["rare"]) for token in sequence] for sequence in large_corpus[0][:1200]]
 
     def dicts(sequence):
         words = ["\\-1", *(word for word, _ in sequence), "\\+1", "\\+2"]
@@ -189,7 +191,7 @@ def test_templates_give_the_model_of_the_same_dicts(large_corpus, c1, tmp_path):
             for t, row in enumerate(sequence)
         ]
 
-    y = large_corpus[1][:800]
+    y = large_corpus[1][:1200]
     mcx.CRF(c1=c1, templates=["", "1", "0[-1]|0[0]", "0[2]"]).fit(rows, y).save(tmp_path / "model")
     crf, expected = mcx.load(tmp_path / "model"), mcx.CRF(c1=c1).fit(map(dicts, rows), y)
     assert crf.state_features_ == expected.state_features_
@@ -240,7 +242,7 @@ def test_empty_sequences_and_tokens_are_fine_among_others():
         ([ONE], [[set()]], "sequence 0, token 0: an empty set"),
         (ONE, [["x"]], "sequence 0 must be a list of tokens"),
         ("text", [["x"]], "X must be a list"),
-        ([ONE * 3000], [range(3000)], f"token {MAX_LABELS}: .* more than the {MAX_LABELS}"),
+        ([ONE * 5000], [range(5000)], f"token {MAX_LABELS}: .* more than the {MAX_LABELS}"),
     ],
 )
 def test_bad_training_data_is_named(X, y, message):

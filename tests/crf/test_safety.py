@@ -77,6 +77,21 @@ assert not {{"sklearn", "mcx.crf.training"}} & set(sys.modules)
     assert result.returncode == 0, result.stderr
 
 
+def test_a_new_process_takes_the_kernels_from_the_cache(tmp_path):
+    script = """
+import sys, mcx
+from mcx.crf.scaled import scaled_loss
+X, y = [[["a"], ["b"]]], [["x", "y"]]
+crf = mcx.CRF().fit(X, y)
+assert crf.predict(X) == y and crf.predict_marginals(X)[0][0]["x"] > 0.5
+print(len(scaled_loss.stats.cache_misses), "scipy.linalg" in sys.modules)
+"""
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path) for _ in range(2)
+    ]
+    assert outputs[1] == "0 False\n"
+
+
 def places(state, path=()):
     for key, value in state.items():
         yield (*path, key)
