@@ -23,7 +23,11 @@ class ParquetWriter:
     """`kept` gives each kept column its Arrow type, or None for one that is written as text."""
 
     def __init__(self, file: IO[bytes], kept: dict[str, Any], classes: list[Any]) -> None:
-        self._kept = kept
+        # A categorical column is written as its values, since each batch may bring new categories.
+        self._kept = kept = {
+            name: kind.value_type if isinstance(kind, pa.DictionaryType) else kind
+            for name, kind in kept.items()
+        }
         self._classes = pa.array(classes)
         self._schema = pa.schema(
             [

@@ -45,7 +45,8 @@ def test_json_lines(records):
 
 def test_parquet_holds_the_same_records(tmp_path, records):
     records[4]["text"] = "? fan okay"
-    assert pq.read_table(write(tmp_path / "out.parquet", {"sentiment": pa.int8()})).to_pylist() == records
+    types = {"id": pa.dictionary(pa.int8(), pa.string()), "sentiment": pa.int8()}
+    assert pq.read_table(write(tmp_path / "out.parquet", types)).to_pylist() == records
 
 
 def test_no_cell_of_a_spreadsheet_is_a_formula(tmp_path, records):
