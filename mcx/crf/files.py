@@ -46,10 +46,9 @@ def tag_file(crf: CRF, path: StrPath, *, bio: bool, marginals: bool, labelled: b
     source = _read(crf, path, labelled)
     while batch := list(islice(source, BATCH_SEQUENCES)):
         X = [sequence for sequence, _, _ in batch]
+        predicted = crf.predict(X, bio=bio)
         shares = crf.predict_marginals(X, bio=bio) if marginals else None
-        for index, ((sequence, true, _), labels) in enumerate(
-            zip(batch, crf.predict(X, bio=bio), strict=True)
-        ):
+        for index, ((sequence, true, _), labels) in enumerate(zip(batch, predicted, strict=True)):
             lines = []
             for token, label in enumerate(labels):
                 cells = [*(sequence[token] if crf.templates else ()), str(label)]
