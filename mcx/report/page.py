@@ -54,8 +54,8 @@ def render(title: str, summary: Summary, breakdowns: list[Breakdown], caveats: S
             classes=classes,
             lead=next(iter(classes), "positive"),
             polar={"positive", "negative"} <= set(classes),
-            likes=likes,
-            dislikes=dislikes,
+            likes=_with_quotes(likes, "positive"),
+            dislikes=_with_quotes(dislikes, "negative"),
             general=general,
             aspects=listed,
             anchors={aspect.name: f"aspect-{number}" for number, aspect in enumerate(listed)},
@@ -87,6 +87,16 @@ def _environment() -> jinja2.Environment:
         marked=_marked,
     )
     return environment
+
+
+def _with_quotes(aspects: list[Aspect], polarity: str) -> list[tuple[Aspect, Quote]]:
+    """Each aspect with its best quote, from a review that the list has not yet quoted if there is one."""
+    chosen: list[tuple[Aspect, Quote]] = []
+    for aspect in aspects:
+        quoted = {quote.row for _, quote in chosen}
+        fitting = (quote for quote in aspect.quotes if quote.polarity == polarity)
+        chosen.append((aspect, min(fitting, key=lambda quote: quote.row in quoted)))
+    return chosen
 
 
 def _marked(quote: Quote) -> Markup:
