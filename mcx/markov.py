@@ -59,7 +59,7 @@ class MarkovChainClassifier(Saveable, ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, X_target: Any = None) -> Self:
-        """Build the chain from labelled documents `X` and unlabelled `X_target`, which have the same terms."""
+        """Build the chain from labelled documents `X` and unlabelled `X_target`, over the same terms."""
         self._check_settings()
         source, y = check_weights(self, X, y, reset=True)
         check_classification_targets(y)
@@ -69,7 +69,7 @@ class MarkovChainClassifier(Saveable, ClassifierMixin, BaseEstimator):
         classes, codes, class_sizes = np.unique(y, return_inverse=True, return_counts=True)
         members = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 
-        # A document of one term links nothing, and leaving it out spares the matrix-free route a cancellation.
+        # A document of one term links nothing.
         self._documents = documents[(documents > 0).sum(axis=1) > 1]
         self._class_links = (members @ source).T.toarray(order="C")
         self._shares = class_sizes / len(codes)

@@ -36,8 +36,8 @@ class TermSelector(Saveable, TransformerMixin, BaseEstimator):
     min_df : int, optional
         For "document_frequency": keep the terms of at least this many documents, and not the commonest `k`.
     lexicon : path or words, optional
-        For "lexicon": a file of words, a folder of Hu and Liu's two files, or the words themselves. By default
-        it is ``opinion_lexicon`` of NLTK's data.
+        For "lexicon": a file of words, a folder of Hu and Liu's two files, or the words themselves. By
+        default it is ``opinion_lexicon`` of NLTK's data.
     terms : list of str, optional
         For "lexicon": the term of each column. By default they are the column names of a DataFrame.
     stemmer : str or None
@@ -153,7 +153,7 @@ class TermSelector(Saveable, TransformerMixin, BaseEstimator):
         if isinstance(self.lexicon, os.PathLike):
             params["lexicon"] = os.fspath(self.lexicon)
         elif not isinstance(self.lexicon, str | None):
-            params["lexicon"] = sorted(self.lexicon)  # type: ignore[arg-type]
+            params["lexicon"] = sorted(self.lexicon)
         params["terms"] = None if self.terms is None else list(self.terms)
         fitted = {"scores": self.scores_, "selected": self.selected_, "factors": self._factors}
         return {"params": params, **fitted, **feature_state(self)}

@@ -16,7 +16,7 @@ def mark_negated(
 ):
     """Give new numbers, from `n_units` on, to the units within `reach` tokens after a negator.
 
-    `units` and `ids` have one entry per token, and `roles` one per id. Returns the unit behind each new number.
+    `units` and `ids` have one entry per token, and `roles` one per id. Returns each new number's unit.
     """
     cdef int32_t[::1] negated_of = np.zeros(n_units, dtype=np.int32)
     original_array = np.empty(n_units, dtype=np.int32)
@@ -52,6 +52,33 @@ def count_distinct(const int32_t[::1] units, const int64_t[::1] bounds, int32_t 
                 counts[text] += last_text[units[at]] != text
                 last_text[units[at]] = text
     return result
+
+
+def distinct_terms(const int32_t[:, ::1] places, const int64_t[::1] bounds, int64_t n_terms):
+    """List each text's terms once each, in order of appearance. Returns CSR indptr and indices.
+
+    `places` has one row per n-gram size, holding the term that starts at each token, or -1.
+    """
+    indptr_array = np.zeros(bounds.shape[0], dtype=np.int64)
+    index_array = np.empty(places.shape[0] * places.shape[1] + 1, dtype=np.int32)
+    cdef int64_t[::1] indptr = indptr_array
+    cdef int32_t[::1] indices = index_array
+    cdef uint8_t[::1] seen = np.zeros(n_terms + 1, dtype=np.uint8)  # shifted by one: -1 is always "seen"
+    cdef int64_t text, size, at, filled = 0
+    cdef int32_t term
+    seen[0] = 1
+    with nogil:
+        for text in range(bounds.shape[0] - 1):
+            for size in range(places.shape[0]):
+                for at in range(bounds[text], bounds[text + 1]):
+                    term = places[size, at]
+                    indices[filled] = term
+                    filled += 1 - seen[term + 1]
+                    seen[term + 1] = 1
+            for at in range(indptr[text], filled):
+                seen[indices[at] + 1] = 0
+            indptr[text + 1] = filled
+    return indptr_array, index_array[:filled]
 
 
 cdef inline void sum_strip(

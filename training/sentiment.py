@@ -27,9 +27,11 @@ OPPOSITE = {"negative": "positive", "positive": "negative"}
 HELD_OUT_DYNASENT = "round01-yelp-test"
 NEGATIONS = ("not {}", "not {} at all", "it is n't {}", "not too {}", "never {}", "was not {} .")
 FEWEST_USES = 3
-MOST_REPEATS = 4
+MOST_REPEATS = 10
+EMOJI_REPEATS = 4
 EMOJI = {  # model-labelled, since the corpora hold none
-    "positive": "😀 😁 😃 😄 😊 ☺ ☺️ 🙂 😍 🥰 😘 😎 😋 🤩 🤗 👍 👌 👏 🙌 💯 🎉 ❤ ❤️ ♥ ♥️ 💕 💖 💙 💜 💚 :) :-) :D <3",
+    "positive": "😀 😁 😃 😄 😊 ☺ ☺️ 🙂 😍 🥰 😘 😎 😋 🤩 🤗 "
+    "👍 👌 👏 🙌 💯 🎉 ❤ ❤️ ♥ ♥️ 💕 💖 💙 💜 💚 :) :-) :D <3",
     "negative": "😞 😟 😠 😡 🤬 😤 😢 😭 😩 😫 😖 😣 😒 😔 😕 🙁 ☹ ☹️ 🙄 🤢 🤮 👎 💔 💩 🤦 ❌ :( :-(",
 }
 LONGEST_TERM = 3
@@ -92,7 +94,7 @@ def negations(examples: list[Example]) -> Iterator[Example]:
 
 def emoji() -> Iterator[Example]:
     for label, faces in EMOJI.items():
-        for face in faces.split() * MOST_REPEATS:
+        for face in faces.split() * EMOJI_REPEATS:
             yield from (
                 (pattern.format(face), label, "emoji") for pattern in ("{}", "{0} {0}", "this one {}")
             )

@@ -64,7 +64,7 @@ def read_amazon_stars(path: StrPath, *, neutral: bool = False) -> LabelledTexts:
 
 
 def read_webis(path: StrPath) -> LabelledTexts:
-    """Read a domain of Webis-CLS-10 (Prettenhofer and Stein 2010), as JSON Lines of rating, title and text."""
+    """Read Webis-CLS-10 (Prettenhofer and Stein 2010), as JSON Lines of rating, title and text."""
 
     def parse(line: str) -> tuple[str, str]:
         record = json.loads(line)
@@ -74,11 +74,16 @@ def read_webis(path: StrPath) -> LabelledTexts:
 
 
 def read_dynasent(path: StrPath) -> LabelledTexts:
-    """Read the negative, neutral and positive sentences of a DynaSent file (Potts et al. 2021)."""
+    """Read the negative, neutral and positive sentences of a DynaSent file (Potts et al. 2021).
+
+    Sentences that are "mixed", or on which the annotators did not agree, are left out.
+    """
 
     def parse(line: str) -> tuple[str, str]:
         record = json.loads(line)
-        return _string(record, "sentence"), record["gold_label"]
+        if (label := record["gold_label"]) not in (*POLARITIES, "mixed", None):
+            raise ValueError(f"the label {label!r:.40} is not one of DynaSent's")
+        return _string(record, "sentence"), label
 
     return _collect(path, parse, POLARITIES)
 

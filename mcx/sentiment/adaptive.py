@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mcx._archive import State, stored_array
+from mcx._archive import State, require, stored_array
 from mcx._errors import AdaptationWarning
 from mcx._types import Array
 from mcx.sentiment.languages import find_language
@@ -21,7 +21,9 @@ from mcx.text.tokens import Tokens
 
 FEWEST_TEXTS = 30
 LEAST_OVERLAP = 0.2  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
-ONE_CLASS = 0.965
+SURELY_ONE_CLASS = 0.975
+PERHAPS_ONE_CLASS = 0.91
+SHORT_TAIL = 0.95
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,10 @@ class AdaptiveModel:
                 "the target shares few words with the source, as if in another language", prior
             )
         shares = target.estimate_shares() if prior is None else prior
-        if shares.max() > (ONE_CLASS if prior is None else 1 - 1 / len(target.distinct)):
+        linear, scores = spread_polarity(target, shares)
+        if _seems_one_class(shares, scores) if prior is None else prior.max() == 1:
             return self._fall_back("nearly all of the target seems to be of one class", prior)
-        return type(self)(
-            self.language, self.source, shares, spread_polarity(target, shares), target.own_columns
-        )
+        return type(self)(self.language, self.source, shares, linear, target.own_columns)
 
     def _fall_back(self, reason: str, prior: Array | None) -> Self:
         warnings.warn(f"{reason}; the sentiment model is used unadapted", AdaptationWarning, stacklevel=5)
@@ -76,8 +77,19 @@ class AdaptiveModel:
         find_language(state["language"])
         source = Source._from_state(state["source"], n_classes)
         shares = stored_array(state, "shares", np.float64, (n_classes,))
+        require((shares >= 0).all() and np.isclose(shares.sum(), 1), "the shares do not sum to 1")
         if "linear" not in state:
             return cls.unadapted(state["language"], source, shares)
         linear = Linear._from_state(state["linear"], n_classes)
         terms = stored_array(state, "target_terms", np.int32, (None,), within=(0, len(linear.vocabulary)))
         return cls(state["language"], source, shares, linear, terms)
+
+
+def _seems_one_class(shares: Array, scores: Array) -> bool:
+    """The estimated share alone cannot tell one class from a small minority, as it may be some points out.
+
+    But a real minority gives the majority's scores a low tail that is longer than their high one.
+    """
+    low, middle, high = np.quantile(scores[:, shares.argmax()], [0.02, 0.5, 0.98])
+    no_tail = middle - low < SHORT_TAIL * (high - middle)
+    return bool(shares.max() > (PERHAPS_ONE_CLASS if no_tail else SURELY_ONE_CLASS))

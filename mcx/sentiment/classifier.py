@@ -38,7 +38,7 @@ class SentimentClassifier(Estimator):
         "paper" is the Markov chain of Domeniconi et al. (2015) in its best setting. It is much less accurate,
         and has no `prior`, `adapt`, `lexicon` or `bridges`.
     language : str
-        An ISO 639 code such as "de" or "ja". It picks the stemmer and the words that negate, if there are any.
+        An ISO 639 code such as "de" or "ja". It picks the stemmer and the negators, if it has any.
     prior : sequence or dict of shares, optional
         The target's class balance, in the order of `classes_`. By default it is estimated.
     n_jobs : int
@@ -147,9 +147,9 @@ class SentimentClassifier(Estimator):
         ----------
         text : str
         label : optional
-            The class that a positive weight favours. By default it is the second of two classes, or with more,
-            the predicted one. With two, the adaptive method's weights sum to the text's log-odds less those of
-            an empty text.
+            The class that a positive weight favours. By default it is the second of two classes, or with
+            more, the predicted one. With two, the adaptive method's weights sum to the text's log-odds less
+            those of an empty text.
         """
         self._require_fitted()
         if not isinstance(text, str):

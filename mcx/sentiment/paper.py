@@ -1,4 +1,4 @@
-"""The published method from raw text: stems, relative frequencies, the best terms by chi-squared, one step."""
+"""The published method from raw text: stems, relative frequencies, the best terms by χ², and one step."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,7 +19,7 @@ from mcx.text.vectorizer import Vectorizer
 
 
 def paper_vectorizer(language: str = "en", n_jobs: int | None = -1) -> Vectorizer:
-    """Words without stop words, under Porter's stemmer. Another language has its own stemmer and no stop list."""
+    """Porter stems without stop words. Another language has its own stemmer and no stop list."""
     stemmer = find_language(language).stemmer
     stemmer, stop_words = ("porter", "english") if stemmer == "english" else (stemmer, None)
     return Vectorizer((1, 1), stemmer=stemmer, stop_words=stop_words, token_kinds=("word",), n_jobs=n_jobs)

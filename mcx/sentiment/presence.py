@@ -4,6 +4,7 @@ The method sees a corpus only through `Corpus` and `Presence`, so the same code 
 the partitions of a cluster.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -46,15 +47,13 @@ class Corpus(Protocol):
         """Look for the given terms in every text."""
 
 
+@dataclass
 class LocalPresence:
     """A `Presence` in this process's memory."""
 
-    def __init__(self, counts: csr_array, scales: Array, n_jobs: int | None = 1) -> None:
-        self.matrix = csr_array(
-            (np.ones(counts.nnz, dtype=bool), counts.indices, counts.indptr), counts.shape
-        )
-        self.scales = scales
-        self.n_jobs = n_jobs
+    matrix: csr_array  # of booleans; a row's columns are distinct, but in no order
+    scales: Array
+    n_jobs: int | None = 1
 
     def per_text(self, term_values: Array) -> Array:
         return _multiply(self.matrix, term_values, self.n_jobs)

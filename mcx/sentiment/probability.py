@@ -7,8 +7,9 @@ from mcx._types import Array
 SMALLEST_SHARE = 1e-4  # keeps the logarithm of a share finite
 MAX_STEPS = 200
 TOLERANCE = 1e-6
+FIRST_STEP = 4.0
 SLOPES = (1.0, 30.0)
-BISECTIONS = 12
+BISECTIONS = 8
 
 
 def softmax(logits: Array) -> Array:
@@ -29,16 +30,24 @@ def spread(scores: Array) -> float:
 
 
 def matching_bias(logits: Array, shares: Array, weights: Array | None = None) -> Array:
-    """Find what to add to each class's logit so that the mean probabilities are `shares`."""
+    """Find by Newton's method the bias of each class that makes the mean probabilities `shares`."""
     wanted = np.maximum(shares, SMALLEST_SHARE)
     wanted /= wanted.sum()
     bias = np.log(wanted) - np.average(logits, axis=0, weights=weights)
+    weights = np.full(len(logits), 1 / len(logits)) if weights is None else weights / weights.sum()
+    step, longest = np.zeros_like(bias), FIRST_STEP
     for _ in range(MAX_STEPS):
-        found = np.average(softmax(logits + bias), axis=0, weights=weights)
-        step = np.log(wanted / np.maximum(found, SMALLEST_SHARE**2))
-        bias += step
-        if np.abs(step).max() < TOLERANCE:
+        probabilities = softmax(logits + bias)
+        weighted = probabilities * weights[:, None]
+        found = weighted.sum(axis=0)
+        if np.abs(wanted - found).max() < TOLERANCE:
             break
+        if step @ (wanted - found) < 0:  # the last step went too far, as it does where probabilities saturate
+            longest /= 2
+        curvature = np.diag(found + TOLERANCE) - np.einsum("ic,id->cd", weighted, probabilities)
+        step = np.linalg.solve(curvature, wanted - found)
+        step *= min(1, longest / np.abs(step).max())
+        bias += step
     return bias - bias.mean()
 
 

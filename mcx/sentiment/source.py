@@ -1,4 +1,4 @@
-"""Learn from labelled texts: ridge regression, with a lighter penalty on terms that tell the classes apart."""
+"""Learn from labelled texts: ridge regression, with a lighter penalty on terms that separate the classes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,11 +14,12 @@ from mcx.sentiment.probability import calibrate
 
 SMALL_CORPUS = 100_000  # tokens; below this, even the terms of a single text are worth keeping
 FOLDS = 3
+FEW_TEXTS = 50  # the folds of so few are too lopsided to be believed about the bias
 SMOOTHING = 2.0  # texts added to each side of a term's count ratio
 STRENGTH_POWER = 0.75
 LEAST_STRENGTH = 0.01
 SOLVER_STEPS = 10
-SOLVED = 1e-20  # a squared residual that is only rounding
+TINY = 1e-20  # a sum, or a squared residual, that is only rounding
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,18 @@ def fit_source(
 
     # One column for each fold that is held out, and a last one that trains on everything. Copies of a text
     # share a fold, or they would make the held-out scores look better than they are.
-    folds = fingerprints(presence, len(vocabulary)) % FOLDS
+    marks = fingerprints(presence, len(vocabulary))
+    folds = marks % FOLDS
     training = importance[:, None] * (folds[:, None] != np.arange(FOLDS + 1))
     if members.shape[1] == 2:
-        second = _fit_class(presence, members[:, 1:], training, folds, steps)
-        fits = [[-part for part in second], second]
+        weights, bias, held_out = _fit_class(presence, members[:, 1:], training, folds, steps)
+        fits = [[-weights, 1 - bias, 1 - held_out], [weights, bias, held_out]]
     else:
         fits = [_fit_class(presence, member[:, None], training, folds, steps) for member in members.T]
     weights, bias, held_out = (np.stack(parts, axis=-1) for parts in zip(*fits, strict=True))
     slope, shift = calibrate(held_out, labels, importance)
+    n_distinct = len(np.unique(marks))
+    shift *= n_distinct / (n_distinct + FEW_TEXTS)
 
     weights = slope * (weights - weights.mean(axis=1, keepdims=True))
     bias = slope * bias + shift
@@ -94,7 +98,7 @@ def _importance(labels: Array, domains: Array) -> Array:
 def _fit_class(presence: Presence, member: Array, training: Array, folds: Array, steps: int) -> list[Array]:
     """Regress membership of one class on the terms. Returns weights, bias and held-out scores."""
     scales = presence.scales[:, None]
-    totals = np.maximum(training.sum(axis=0), SOLVED)
+    totals = np.maximum(training.sum(axis=0), TINY)
     strength = _strength(presence, member, training)
     # The mean squared length of a text, so that one penalty suits every corpus.
     penalty = _dots(strength**2, presence.per_term(training * scales**2)) / totals
@@ -116,8 +120,11 @@ def _fit_class(presence: Presence, member: Array, training: Array, folds: Array,
 
 def _strength(presence: Presence, member: Array, training: Array) -> Array:
     """How far each term's count ratio, inside the class to outside it, is from that of all terms."""
-    used = training > 0
-    inside, outside = presence.per_term(used * member), presence.per_term(used * (1 - member))
+
+    def counts(weights: Array) -> Array:  # weighted, but on the scale of texts, which the smoothing assumes
+        return presence.per_term(weights * (weights > 0).sum(axis=0) / np.maximum(weights.sum(axis=0), TINY))
+
+    inside, outside = counts(training * member), counts(training * (1 - member))
     share = (inside.sum(axis=0) + 1) / (inside.sum(axis=0) + outside.sum(axis=0) + 2)
     ratio = (inside / share + SMOOTHING) / (outside / (1 - share) + SMOOTHING)
     return np.abs(np.log(ratio)) ** STRENGTH_POWER + LEAST_STRENGTH
@@ -129,11 +136,11 @@ def _conjugate_gradients(multiply: Callable[[Array], Array], right_sides: Array,
     size = _dots(residual, residual)
     for _ in range(steps):
         image = multiply(direction)
-        step = np.divide(size, _dots(direction, image), out=np.zeros_like(size), where=size > SOLVED)
+        step = np.divide(size, _dots(direction, image), out=np.zeros_like(size), where=size > TINY)
         solution += step * direction
         residual -= step * image
         previous, size = size, _dots(residual, residual)
-        direction *= size / np.maximum(previous, SOLVED)
+        direction *= size / np.maximum(previous, TINY)
         direction += residual
     return solution
 

@@ -1,4 +1,4 @@
-"""Spread polarity through the target: from each text to its terms, and on to the other texts that hold them."""
+"""Spread polarity through the target: from each text to its terms, and on to their other texts."""
 
 import numpy as np
 
@@ -16,10 +16,14 @@ SHARPENING = 1.1  # the spread of the adapted logits, against the source's
 TINY = 1e-9
 
 
-def spread_polarity(target: Target, shares: Array, rounds: int = ROUNDS) -> Linear:
-    """Return the source model plus the polarities that the target's own texts give to their terms."""
+def spread_polarity(target: Target, shares: Array, rounds: int = ROUNDS) -> tuple[Linear, Array]:
+    """Return the source model plus the polarities that the target's own texts give to their terms.
+
+    Also returns the scores of the usable texts, each as if the model had not seen it.
+    """
     usable = target.usable
-    source_scores = target.scores(target.source_weights)
+    source_weights = target.gain * target.source_weights
+    source_scores = target.scores(source_weights)
     source_spread = spread(source_scores[usable])
     leaning = _source_leaning(target)
 
@@ -32,17 +36,22 @@ def spread_polarity(target: Target, shares: Array, rounds: int = ROUNDS) -> Line
         polarities, without_member, without_other = _polarities(target.presence.per_term(seeds), leaning)
         # A seed is scored without its own counts, or it would only hear its own label back.
         evidence = np.where(seeds, target.scores(without_member), target.scores(without_other))
-        evidence = np.where(seeds.any(axis=1, keepdims=True), evidence, target.scores(polarities))
-        evidence -= evidence.mean(axis=1, keepdims=True)
+        evidence = _centred(np.where(seeds.any(axis=1, keepdims=True), evidence, target.scores(polarities)))
         weight = to_spread(TARGET_WEIGHT, evidence)
-        logits = source_scores + weight * evidence
-        logits *= to_spread(SHARPENING, logits)
+        scores = source_scores + weight * evidence
+        logits = to_spread(SHARPENING, scores) * scores
 
-    weights = target.source_weights + weight * (polarities - polarities.mean(axis=1, keepdims=True))
-    scores = target.scores(weights)
-    slope = to_spread(SHARPENING, scores)
+    # The model will meet both new texts and the seeds themselves. Counting half a text less keeps it from
+    # learning the seeds by heart, and the bias is set by `scores`, in which every text is as if new.
+    weights = source_weights + weight * _centred(without_member + without_other) / 2
+    slope = to_spread(SHARPENING, target.scores(weights))
     bias = matching_bias(slope * scores[usable], shares)
-    return Linear(target.vocabulary, (slope * weights).astype(np.float32), bias.astype(np.float32))
+    linear = Linear(target.vocabulary, (slope * weights).astype(np.float32), bias.astype(np.float32))
+    return linear, scores[usable]
+
+
+def _centred(by_class: Array) -> Array:
+    return by_class - by_class.mean(axis=1, keepdims=True)
 
 
 def _seeds(target: Target, logits: Array, shares: Array) -> Array:

@@ -1,5 +1,7 @@
 """Unlabelled texts beside a source model, and the estimate of their class balance."""
 
+from functools import cached_property
+
 import numpy as np
 
 from mcx._types import Array
@@ -11,6 +13,8 @@ from mcx.text.vocabulary import Vocabulary
 MIN_TEXTS = 2  # a term of one text links it to no other
 SURPLUS = 3.0  # how much commoner than in any source class a term may be, and still count in full
 DOMAIN_DISCOUNT = 0.8  # logits are a little too sure away from the domain that calibrated them
+GAINS = (1.0, 20.0)
+TINY = 1e-12
 PULL = 0.02  # towards equal shares; it matters only where the logits say little
 
 
@@ -27,6 +31,7 @@ class Target:
         self.source_weights[source_columns] = source.model.weights
         self.source_rates = np.zeros_like(self.source_weights, order="F")
         self.source_rates[source_columns] = source.rates
+        self._source_means = self.source_rates.mean(axis=1)
 
         marks = fingerprints(self.presence, len(self.vocabulary))
         self.usable = marks != 0  # the texts that hold any term
@@ -41,7 +46,7 @@ class Target:
 
     def overlap(self) -> float:
         """The part that the two domains' word frequencies have in common, from 0 to 1."""
-        here, there = self.rates[self._words], self.source_rates[self._words].mean(axis=1)
+        here, there = self.rates[self._words], self._source_means[self._words]
         return float(np.minimum(here / here.sum(), there / there.sum()).sum())
 
     def estimate_shares(self) -> Array:
@@ -52,14 +57,31 @@ class Target:
         term counts only as far as its frequency stays within the range of the source's classes, and the rest
         of its weight is replaced by its mean effect in the source.
         """
-        source_means = self.source_rates.mean(axis=1)
-        length = self.rates[self._words].sum() / source_means[self._words].sum()  # rates grow with length
         one_text = self.presence.scales[self.usable].mean() / self.usable.sum()
-        lowest, highest = length * self.source_rates.min(axis=1), length * self.source_rates.max(axis=1)
+        lowest = self._length * self.source_rates.min(axis=1)
+        highest = self._length * self.source_rates.max(axis=1)
         trust = np.minimum(1, (self.rates + one_text) / (lowest + one_text))
         trust *= np.minimum(1, SURPLUS * (highest + SURPLUS * one_text) / (self.rates + one_text))
 
         trusted = self.source_weights * trust[:, None]
-        replaced = np.einsum("t,tc->c", source_means, self.source_weights - trusted)
-        logits = self.scores(trusted)[self.usable] + length * (replaced + self.source.model.bias)
-        return likeliest_shares(DOMAIN_DISCOUNT * logits, PULL)
+        replaced = np.einsum("t,tc->c", self._source_means, self.source_weights - trusted)
+        logits = self.scores(trusted)[self.usable] + self._length * (replaced + self.source.model.bias)
+        return likeliest_shares(DOMAIN_DISCOUNT * self.gain * logits, PULL)
+
+    @cached_property
+    def gain(self) -> float:
+        """How much steeper the source's logits should be, given which of its terms occur here.
+
+        It is near 1, unless a few terms of its own told the source so much that it neglected the others.
+        Steepness is the classes' distance over the variance that independent terms would give.
+        """
+        distances = np.einsum("tc,tc->t", self.source_weights, self.source_rates)
+        variances = np.einsum("tc,tc->t", self.source_weights, self.source_weights) * self._source_means
+        kept = np.minimum(1, self.rates / (self._length * self._source_means + TINY))
+        here = np.sum(kept * distances) / (np.sum(kept * variances) + TINY)
+        return float(np.clip(here * variances.sum() / (abs(distances.sum()) + TINY), *GAINS))
+
+    @cached_property
+    def _length(self) -> float:
+        """Rates grow with the length of the texts. This factor turns the source's into the target's."""
+        return self.rates[self._words].sum() / self._source_means[self._words].sum()

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mcx._ext import presence as kernels
 from mcx._ext import spelling
 from mcx._ext.tables import StringTable
-from mcx._types import Array
+from mcx._sparse import index_type
+from mcx._types import Array, bounds_of
 from mcx.sentiment.languages import Language
 from mcx.sentiment.presence import LocalPresence
 from mcx.text.normalizer import normalize
@@ -49,10 +51,16 @@ class LocalCorpus:
         return len(self.units.ids)
 
     def terms(self, longest: int, min_texts: int) -> Vocabulary:
-        return Vocabulary.learn(self.units, range(1, longest + 1), min_texts, self.n_jobs)[0]
+        return Vocabulary.of(self.units, range(1, longest + 1), min_texts, self.n_jobs)
 
     def find(self, vocabulary: Vocabulary) -> LocalPresence:
-        return LocalPresence(vocabulary.count(self.units, self.n_jobs), self.scales, self.n_jobs)
+        indptrs, indices = zip(*vocabulary.scan(self.units, kernels.distinct_terms, self.n_jobs), strict=True)
+        indptr = bounds_of(np.concatenate([np.diff(block) for block in indptrs]))
+        indptr = indptr.astype(index_type(indptr[-1]))
+        parts = np.ones(indptr[-1], dtype=bool), np.concatenate(indices), indptr
+        return LocalPresence(
+            csr_array(parts, shape=(self.n_texts, len(vocabulary))), self.scales, self.n_jobs
+        )
 
 
 def _roles(tokens: Tokens, language: Language) -> Array:

@@ -98,17 +98,28 @@ class Vectorizer(Estimator):
         return hasattr(self, "_vocabulary")
 
     def _fit_tokens(self, tokens: Tokens) -> csr_array:
+        sizes = self._prepare()
+        min_texts = self._min_texts(tokens.n_texts)
+        vocabulary, counts = Vocabulary.learn(self._units(tokens), sizes, min_texts, self.n_jobs)
+        self._adopt(vocabulary, tokens.n_texts)
+        return counts
+
+    def _prepare(self) -> range:
+        """Get ready for `_units`, and return the n-gram sizes."""
         sizes = self._check_settings()
         self._stop_words = self._stop_table()
-        min_texts = self.min_df if isinstance(self.min_df, Integral) else self.min_df * tokens.n_texts
-        vocabulary, counts = Vocabulary.learn(self._units(tokens), sizes, float(min_texts), self.n_jobs)
+        return sizes
+
+    def _min_texts(self, n_texts: int) -> float:
+        return float(self.min_df if isinstance(self.min_df, Integral) else self.min_df * n_texts)
+
+    def _adopt(self, vocabulary: Vocabulary, n_texts: int) -> None:
         if not len(vocabulary):
             raise ValueError(
-                f"the {tokens.n_texts} texts leave no terms: they are empty, hold only stop words, "
+                f"the {n_texts} texts leave no terms: they are empty, hold only stop words, "
                 f"or share nothing at min_df={self.min_df}"
             )
         self._vocabulary = vocabulary
-        return counts
 
     def _transform_tokens(self, tokens: Tokens) -> csr_array:
         self._require_fitted()

@@ -1,10 +1,10 @@
 """A numbered set of n-grams, and the counting of them in tokenised texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -44,6 +44,27 @@ class Vocabulary:
         cls, texts: Units, sizes: range, min_texts: float, n_jobs: int | None
     ) -> tuple[Self, csr_array]:
         """Find the n-grams that at least `min_texts` texts hold, and count them."""
+        vocabulary, found = cls._collect(texts, sizes, min_texts, n_jobs)
+
+        def count(block: tuple[int, int]) -> tuple[Array, Array, Array]:
+            bounds = texts.bounds[block[0] : block[1] + 1]
+            places = np.stack([ids[bounds[0] : bounds[-1]] for ids, _ in found])
+            for row, (_, column_of) in zip(places, found, strict=True):
+                ngrams.renumber(row, column_of)
+            return ngrams.count_rows(places, bounds - bounds[0], len(vocabulary))
+
+        return vocabulary, _stack(map_blocks(count, _ranges(texts, len(vocabulary)), n_jobs), len(vocabulary))
+
+    @classmethod
+    def of(cls, texts: Units, sizes: range, min_texts: float, n_jobs: int | None) -> Self:
+        """Find the n-grams that at least `min_texts` texts hold."""
+        return cls._collect(texts, sizes, min_texts, n_jobs)[0]
+
+    @classmethod
+    def _collect(
+        cls, texts: Units, sizes: range, min_texts: float, n_jobs: int | None
+    ) -> tuple[Self, list[tuple[Array, Array]]]:
+        """Also returns, for each size, the id of the n-gram at each place, and each id's column or -1."""
         found = map_blocks(lambda size: _distinct_grams(texts, size, sizes[-1], min_texts), sizes, n_jobs)
         grams = np.concatenate([kept_grams for _, _, kept_grams in found])
         used = np.zeros(len(texts.names) + 1, dtype=bool)  # the last entry serves the padding
@@ -57,21 +78,13 @@ class Vocabulary:
         columns = np.empty(len(order), dtype=np.int32)
         columns[order] = np.arange(len(order))
 
-        column_of, taken = [], 0
-        for _, kept, kept_grams in found:
-            column_of.append(np.full(len(kept), -1, dtype=np.int32))
-            column_of[-1][kept] = columns[taken : taken + len(kept_grams)]
+        numbered, taken = [], 0
+        for ids, kept, kept_grams in found:
+            column_of = np.full(len(kept), -1, dtype=np.int32)
+            column_of[kept] = columns[taken : taken + len(kept_grams)]
+            numbered.append((ids, column_of))
             taken += len(kept_grams)
-
-        def count(block: tuple[int, int]) -> tuple[Array, Array, Array]:
-            bounds = texts.bounds[block[0] : block[1] + 1]
-            places = np.stack([ids[bounds[0] : bounds[-1]] for ids, _, _ in found])
-            for row, mapping in zip(places, column_of, strict=True):
-                ngrams.renumber(row, mapping)
-            return ngrams.count_rows(places, bounds - bounds[0], len(order))
-
-        blocks = map_blocks(count, _ranges(texts, len(order)), n_jobs)
-        return cls(texts.names.take(ordered), np.take(grams, order, axis=0)), _stack(blocks, len(order))
+        return cls(texts.names.take(ordered), np.take(grams, order, axis=0)), numbered
 
     @classmethod
     def union(cls, parts: Sequence["Vocabulary"]) -> tuple[Self, list[Array]]:
@@ -103,14 +116,18 @@ class Vocabulary:
 
     def count(self, texts: Units, n_jobs: int | None) -> csr_array:
         """Count the known terms in each text."""
+        return _stack(self.scan(texts, ngrams.count_rows, n_jobs), len(self))
+
+    def scan(self, texts: Units, kernel: Callable[[Array, Array, int], Any], n_jobs: int | None) -> list[Any]:
+        """Call ``kernel(places, bounds, len(self))`` on blocks of texts; see `locate` for `places`."""
         unit_of, lookups = self.units.find(texts.names), self._lookups
 
-        def count(block: tuple[int, int]) -> tuple[Array, Array, Array]:
+        def run(block: tuple[int, int]) -> Any:
             bounds = texts.bounds[block[0] : block[1] + 1]
             ids, bounds = texts.ids[bounds[0] : bounds[-1]], bounds - bounds[0]
-            return ngrams.count_rows(_locate(ids, bounds, unit_of, lookups), bounds, len(self))
+            return kernel(_locate(ids, bounds, unit_of, lookups), bounds, len(self))
 
-        return _stack(map_blocks(count, _ranges(texts, len(self)), n_jobs), len(self))
+        return map_blocks(run, _ranges(texts, len(self)), n_jobs)
 
     def locate(self, texts: Units) -> Array:
         """Return the column of the term that starts at each unit, or -1: one row per n-gram size in use."""
@@ -118,7 +135,7 @@ class Vocabulary:
 
     def single_words(self) -> Array:
         """Say which terms are one unit long."""
-        return (self.grams[:, 1:2] < 0).all(axis=1)
+        return self.grams[:, 1] < 0 if self.grams.shape[1] > 1 else np.ones(len(self), dtype=bool)
 
     def names(self) -> list[str]:
         """The terms, with spaces between their words."""
@@ -131,12 +148,17 @@ class Vocabulary:
 
     @cached_property
     def _lookups(self) -> dict[int, tuple[KeyTable, Array]]:
-        """For each n-gram size: a table of its terms, and their columns."""
+        """For each n-gram size: a table of its terms, and their columns. A single unit needs no table."""
         lookups = {}
-        lengths = (self.grams >= 0).sum(axis=1)
+        lengths = sum(self.grams.T >= 0)
         for size in np.flatnonzero(np.bincount(lengths)).tolist():
             columns = np.flatnonzero(lengths == size).astype(np.int32)
-            lookups[size] = KeyTable(ngrams.gram_keys(self.grams[columns], size)), columns
+            if size == 1:
+                by_unit = np.full(len(self.units), -1, dtype=np.int32)
+                by_unit[self.grams[columns, 0]] = columns
+                lookups[size] = KeyTable(), by_unit
+            else:
+                lookups[size] = KeyTable(ngrams.gram_keys(self.grams[columns], size)), columns
         return lookups
 
     def _state(self) -> State:
@@ -170,7 +192,7 @@ def _locate(ids: Array, bounds: Array, unit_of: Array, lookups: dict[int, tuple[
     ngrams.renumber(units, unit_of)
     places = np.empty((len(lookups), len(units)), dtype=np.int32)
     for row, (size, (table, columns)) in zip(places, lookups.items(), strict=True):
-        row[:] = ngrams.find_grams(units, bounds, size, table, False)
+        row[:] = units if size == 1 else ngrams.find_grams(units, bounds, size, table, False)
         ngrams.renumber(row, columns)
     return places
 
