@@ -6,5 +6,14 @@ except ImportError as error:
     raise ImportError("this needs Dask; install mcx with its extra, as in: pip install '.[dask]'") from error
 
 from mcx.distributed.analysis import analyze
+from mcx.distributed.matrices import cooccurrence, cooccurrence_blocks, fit_vectorizer
+from mcx.distributed.sentiment import adapt_sentiment, fit_sentiment
 
-__all__ = ["analyze"]
+__all__ = [
+    "adapt_sentiment",
+    "analyze",
+    "cooccurrence",
+    "cooccurrence_blocks",
+    "fit_sentiment",
+    "fit_vectorizer",
+]
