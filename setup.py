@@ -9,6 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CHECKED = os.environ.get("MCX_CHECKED_BUILD") == "1"  # bounds checks and AddressSanitizer
+BUILD = "build/checked" if CHECKED else "build/plain"
 SANITIZE = ["-fsanitize=address", "-fno-omit-frame-pointer"] if CHECKED else []
 OPTIMIZE = [] if sys.platform == "win32" else ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]
 
@@ -23,6 +24,7 @@ extensions = [
         f"mcx._ext.{source.stem}",
         [source.as_posix()],
         include_dirs=["src_ext"],
+        depends=["src_ext/intrinsics.h"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
         extra_compile_args=OPTIMIZE + SANITIZE,
@@ -34,7 +36,7 @@ extensions = [
 setup(
     ext_modules=cythonize(
         extensions,
-        build_dir="build/checked" if CHECKED else "build/cython",
+        build_dir=BUILD,
         include_path=[str(HEADERS)],
         compiler_directives={
             "language_level": 3,
@@ -44,5 +46,9 @@ setup(
             "cdivision": True,
         },
     ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"},
+        "build": {"build_base": BUILD},
+        "build_ext": {"parallel": os.cpu_count()},
+    },
 )

@@ -27,6 +27,7 @@ _SUBMODULES = ("datasets", "distributed", "evaluation")
 _HOMES = {
     "AdaptationWarning": "_errors",
     "CRF": "crf.estimator",
+    "ConlluParser": "syntax.backends",
     "DataWarning": "_errors",
     "MarkovChainClassifier": "markov",
     "ModelFileError": "_errors",

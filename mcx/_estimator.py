@@ -24,13 +24,15 @@ class Estimator(Saveable):
         known = self._defaults()
         for name, value in params.items():
             if name not in known:
-                raise ValueError(f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}")
+                raise ValueError(
+                    f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}"
+                )
             setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
         defaults = self._defaults()
-        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults[k]))
+        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults.get(k)))
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -2,7 +2,10 @@
 
 The root waits at the end of the buffer and takes one dependent, so every parse is a tree.
 A feature is a hash of up to four values from the top of the stack (s0 to s2), the front of the buffer
-(b0 to b2) and the head of the arc being labelled (h). It picks one row of int16 weights.
+(b0 to b2) and the head of the arc being labelled (h). It picks one row of int16 weights, whose last cell
+holds further bits of the hash, so that a small table can tell most strangers from its own features.
+
+Each stage is a classifier of its own. The first is cheap, and decides alone when it has a clear lead.
 """
 
 from libc.stdint cimport INT32_MIN, int16_t, int32_t, int64_t, uint64_t
@@ -33,11 +36,14 @@ cdef enum:
     NONE, NEAR, FAR, NEAR_BREAKS, FAR_BREAKS, SIDE
 cdef enum:
     SHIFT, LEFT, RIGHT
+cdef enum:
+    ANY = 15
 
 cpdef enum:
-    MOVE_WIDTH = 4  # three moves, padded
+    MOVE_WIDTH = 4  # three moves and the check
+    CHECK_BITS = 3
     MAX_TEMPLATES = 256
-    MAX_RELATIONS = 256
+    MAX_RELATIONS = 255
 
 
 cdef struct Node:
@@ -46,12 +52,16 @@ cdef struct Node:
 
 cdef struct Scorer:
     const int32_t* parts  # four places in the frame for each template
-    int64_t templates
+    const int32_t* stage_ends
+    int64_t stages
+    int32_t clear  # a lead that needs no further stage
     int16_t* weights
     double* history  # in training: the sum of each update times its step, for averaging
     int64_t width
     int shift
     int64_t[MAX_TEMPLATES] rows
+    int16_t[MAX_TEMPLATES] checks
+    int16_t check_mask  # 0 in training, where the table is large and nothing is checked
 
 
 cdef struct State:
@@ -70,12 +80,16 @@ cdef struct Learner:
     int32_t margin
 
 
-cdef Scorer scorer_of(const int32_t[:, ::1] parts, int16_t[:, ::1] weights, double[:, ::1] history):
+cdef Scorer scorer_of(
+    const int32_t[:, ::1] parts, const int32_t[::1] stage_ends, int32_t clear, int16_t[:, ::1] weights,
+    double[:, ::1] history,
+):
     cdef Scorer scorer
-    scorer.parts, scorer.templates = &parts[0, 0], parts.shape[0]
+    scorer.parts, scorer.stage_ends, scorer.stages, scorer.clear = &parts[0, 0], &stage_ends[0], len(stage_ends), clear
     scorer.weights, scorer.width = &weights[0, 0], weights.shape[1]
     scorer.history = NULL if history is None else &history[0, 0]
     scorer.shift = 65 - int(weights.shape[0]).bit_length()
+    scorer.check_mask = (1 << CHECK_BITS) - 1 if history is None else 0
     return scorer
 
 
@@ -83,28 +97,58 @@ cdef inline uint64_t turned(uint64_t value, int bits) noexcept nogil:
     return value << bits | value >> (64 - bits)
 
 
-cdef inline void find_rows(Scorer* scorer, const State* state) noexcept nogil:
+cdef inline void find_rows(Scorer* scorer, const State* state, int64_t first, int64_t last) noexcept nogil:
     cdef const uint64_t* frame = <const uint64_t*>state.frame
-    cdef const int32_t* part = scorer.parts
+    cdef const int32_t* part = scorer.parts + 4 * first
     cdef int16_t* weights = scorer.weights
     cdef int64_t t, row, width = scorer.width
+    cdef int shift = scorer.shift - CHECK_BITS
     cdef uint64_t key
-    for t in range(scorer.templates):
+    for t in range(first, last):
         key = t * 0xD6E8FEB86659FD93ULL + frame[part[0]] + turned(frame[part[1]], 13)
         key += turned(frame[part[2]], 29) + turned(frame[part[3]], 43)
-        scorer.rows[t] = row = (key * 0x9E3779B97F4A7C15ULL >> scorer.shift) * width
+        key = key * 0x9E3779B97F4A7C15ULL >> shift
+        scorer.rows[t] = row = (key >> CHECK_BITS) * width
+        scorer.checks[t] = key
         prefetch(weights + row)
         part += 4
 
 
-cdef inline void add_rows(const Scorer* scorer, int64_t count, int64_t width, int32_t* scores) noexcept nogil:
+cdef inline void add_rows(
+    const Scorer* scorer, int64_t first, int64_t last, int64_t width, int32_t* scores
+) noexcept nogil:
     cdef const int16_t* row
     cdef int64_t t, i
+    cdef int16_t own
     memset(scores, 0, width * sizeof(int32_t))
-    for t in range(count):
+    for t in range(first, last):
         row = scorer.weights + scorer.rows[t]
+        own = -(row[width - 1] == scorer.checks[t] & scorer.check_mask)
         for i in range(width):
-            scores[i] += row[i]
+            scores[i] += row[i] & own
+
+
+cdef inline int32_t best_of(const int32_t* scores, int64_t width, int allowed, int32_t but) noexcept nogil:
+    """The best class other than `but`, or -1. `allowed` is a set of moves, or ANY."""
+    cdef int32_t i, best = -1, top = INT32_MIN
+    for i in range(width - 1):
+        if scores[i] > top and i != but and allowed >> (i & 3) & 1:
+            best, top = i, scores[i]
+    return best
+
+
+cdef inline int32_t decide(Scorer* scorer, const State* state, int64_t width, int allowed) noexcept nogil:
+    cdef int32_t[MAX_RELATIONS + 1] scores
+    cdef int32_t best = 0, rival
+    cdef int64_t stage, first = 0
+    for stage in range(scorer.stages):
+        find_rows(scorer, state, first, scorer.stage_ends[stage])
+        add_rows(scorer, first, scorer.stage_ends[stage], width, scores)
+        best, first = best_of(scores, width, allowed, -1), scorer.stage_ends[stage]
+        rival = best_of(scores, width, allowed, best)
+        if rival < 0 or scores[best] - scores[rival] > scorer.clear:
+            break
+    return best
 
 
 cdef void begin(State* state, const uint64_t* given, int32_t length) noexcept nogil:
@@ -141,22 +185,6 @@ cdef inline int legal_moves(const State* state) noexcept nogil:
     cdef bint words_left = state.front < state.length
     cdef bint left = state.depth == 1 or (state.depth > 1 and words_left)
     return words_left << SHIFT | left << LEFT | (state.depth > 1) << RIGHT
-
-
-cdef inline int best_move(const int32_t* scores, int moves) noexcept nogil:
-    cdef int move, best = -1
-    for move in range(3):
-        if moves >> move & 1 and (best < 0 or scores[move] > scores[best]):
-            best = move
-    return best
-
-
-cdef inline int32_t best_relation(const int32_t* scores, int64_t count, int32_t but) noexcept nogil:
-    cdef int32_t i, best = but, top = INT32_MIN
-    for i in range(count):
-        if scores[i] > top and i != but:
-            best, top = i, scores[i]
-    return best
 
 
 cdef inline int32_t aim(State* state, int move) noexcept nogil:
@@ -206,27 +234,31 @@ cdef inline double draw(Learner* learner) noexcept nogil:
     return (combine(11, learner.random) >> 11) / 9007199254740992.0
 
 
-cdef int64_t drop_rows(Scorer* scorer, Learner* learner) noexcept nogil:
-    cdef int64_t t, kept = 0
-    for t in range(scorer.templates):
-        scorer.rows[kept] = scorer.rows[t]
-        kept += draw(learner) >= learner.dropout
-    return kept
-
-
-cdef void update(
-    Scorer* scorer, int64_t count, const int32_t* scores, int32_t good, int32_t bad, const Learner* learner
+cdef void learn(
+    Scorer* scorer, const State* state, int allowed, int good_moves, int32_t good, Learner* learner, int32_t* scores
 ) noexcept nogil:
-    cdef int64_t t, row
-    if bad < 0 or bad == good or scores[good] - scores[bad] > learner.margin:
-        return
-    for t in range(count):
-        row = scorer.rows[t]
-        if scorer.weights[row + good] < 32000 and scorer.weights[row + bad] > -32000:
-            scorer.weights[row + good] += 1
-            scorer.weights[row + bad] -= 1
-            scorer.history[row + good] += learner.step
-            scorer.history[row + bad] -= learner.step
+    """Push each stage towards the class `good`, or if that is -1, the best of `good_moves`."""
+    cdef int64_t stage, t, row, first = 0, kept
+    cdef int32_t right, wrong
+    for stage in range(scorer.stages):
+        find_rows(scorer, state, first, scorer.stage_ends[stage])
+        kept = 0
+        for t in range(first, scorer.stage_ends[stage]):
+            scorer.rows[kept] = scorer.rows[t]
+            kept += draw(learner) >= learner.dropout
+        first = scorer.stage_ends[stage]
+        add_rows(scorer, 0, kept, scorer.width, scores)
+        right = good if good >= 0 else best_of(scores, scorer.width, good_moves, -1)
+        wrong = best_of(scores, scorer.width, allowed & ~good_moves, right)
+        if wrong < 0 or scores[right] - scores[wrong] > learner.margin:
+            continue
+        for t in range(kept):
+            row = scorer.rows[t]
+            if scorer.weights[row + right] < 32000 and scorer.weights[row + wrong] > -32000:
+                scorer.weights[row + right] += 1
+                scorer.weights[row + wrong] -= 1
+                scorer.history[row + right] += learner.step
+                scorer.history[row + wrong] -= learner.step
 
 
 cdef class Machine:
@@ -239,14 +271,14 @@ cdef class Machine:
     cdef object arrays  # keeps alive what the structs point into
 
     def __init__(self, given, bounds, moves, relations):
-        """`moves` and `relations` are each (template parts, weights, history or None)."""
+        # `moves` and `relations` each hold the arguments of scorer_of; history is None outside training.
         self.given, self.bounds = given, bounds
         longest = int(np.diff(bounds).max(initial=0))
         cdef uint64_t[::1] nodes = np.empty((longest + 3) * N_FIELDS, dtype=np.uint64)
         cdef int32_t[::1] stack = np.empty(longest + 3, dtype=np.int32)
         self.state.nodes, self.state.stack = <Node*>&nodes[0], &stack[0]
-        self.moves = scorer_of(moves[0], moves[1], moves[2])
-        self.relations = scorer_of(relations[0], relations[1], relations[2])
+        self.moves = scorer_of(moves[0], moves[1], moves[2], moves[3], moves[4])
+        self.relations = scorer_of(relations[0], relations[1], relations[2], relations[3], relations[4])
         self.arrays = nodes, stack, moves, relations
 
     def parse(self):
@@ -254,7 +286,6 @@ cdef class Machine:
         result = np.full((2, self.given.shape[0]), -1, dtype=np.int32)
         cdef int32_t[:, ::1] arcs = result
         cdef State* state = &self.state
-        cdef int32_t[MAX_RELATIONS] scores
         cdef int64_t sentence, start
         cdef int32_t head, relation, top
         cdef int move, legal
@@ -265,17 +296,12 @@ cdef class Machine:
                 while state.front < state.length or state.depth > 1:
                     legal = legal_moves(state)
                     fill_frame(state)
-                    if legal & (legal - 1):
-                        find_rows(&self.moves, state)
-                        add_rows(&self.moves, self.moves.templates, MOVE_WIDTH, scores)
-                    move = best_move(scores, legal)
+                    move = SHIFT if state.depth == 0 else decide(&self.moves, state, MOVE_WIDTH, legal)
                     if move == SHIFT:
                         shift(state)
                         continue
                     head, top = aim(state, move), stacked(state, 0)
-                    find_rows(&self.relations, state)
-                    add_rows(&self.relations, self.relations.templates, self.relations.width, scores)
-                    relation = best_relation(scores, self.relations.width, -1)
+                    relation = decide(&self.relations, state, self.relations.width, ANY)
                     arcs[0, start + top], arcs[1, start + top] = start + head, relation
                     attach(state, move, head, relation)
         return result[0], result[1]
@@ -304,22 +330,16 @@ cdef class Machine:
         self, const int32_t* heads, const int32_t* relations, Learner* learner, double exploration
     ) noexcept nogil:
         cdef State* state = &self.state
-        cdef int32_t[MAX_RELATIONS] scores
+        cdef int32_t[MAX_RELATIONS + 1] scores
         cdef int legal = legal_moves(state), good = cheapest_moves(state, heads, legal)
         fill_frame(state)
-        find_rows(&self.moves, state)
-        cdef int64_t count = drop_rows(&self.moves, learner)
-        add_rows(&self.moves, count, MOVE_WIDTH, scores)
-        update(&self.moves, count, scores, best_move(scores, good), best_move(scores, legal & ~good), learner)
-        cdef int move = best_move(scores, legal if draw(learner) < exploration else good)
+        learn(&self.moves, state, legal, good, -1, learner, scores)
+        cdef int move = best_of(scores, MOVE_WIDTH, legal if draw(learner) < exploration else good, -1)
         if move == SHIFT:
             shift(state)
             return
-        cdef int32_t head = aim(state, move), top = stacked(state, 0), rival
-        find_rows(&self.relations, state)
-        count = drop_rows(&self.relations, learner)
-        add_rows(&self.relations, count, self.relations.width, scores)
+        cdef int32_t head = aim(state, move), top = stacked(state, 0)
+        cdef int32_t relation = decide(&self.relations, state, self.relations.width, ANY)
         if heads[top] == head and relations[top] >= 0:
-            rival = best_relation(scores, self.relations.width, relations[top])
-            update(&self.relations, count, scores, relations[top], rival, learner)
-        attach(state, move, head, best_relation(scores, self.relations.width, -1))
+            learn(&self.relations, state, ANY, 0, relations[top], learner, scores)
+        attach(state, move, head, relation)

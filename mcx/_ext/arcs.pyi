@@ -5,6 +5,7 @@ GIVEN: tuple[str, ...]
 FIELDS: tuple[str, ...]
 GAP_FIELDS: tuple[str, ...]
 MOVE_WIDTH: int
+CHECK_BITS: int
 MAX_TEMPLATES: int
 MAX_RELATIONS: int
 
@@ -13,8 +14,8 @@ class Machine:
         self,
         given: Array,
         bounds: Array,
-        moves: tuple[Array, Array, Array | None],
-        relations: tuple[Array, Array, Array | None],
+        moves: tuple[Array, Array, int, Array, Array | None],
+        relations: tuple[Array, Array, int, Array, Array | None],
     ) -> None: ...
     def parse(self) -> tuple[Array, Array]: ...
     def train(

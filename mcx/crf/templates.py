@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from mcx._archive import State, require, stored_array
+from mcx._archive import State, stored_array, stored_strings
 from mcx._ext.tables import KeyTable, StringTable
-from mcx._ext.templates import apply_templates
+from mcx._ext.templates import FrozenKeys, apply_templates
 from mcx._types import Array, bounds_of
 from mcx.crf.sequences import Sequences
 
@@ -38,17 +38,21 @@ class Templates:
         self.patterns = list(patterns)
         self.parts = [_parse(pattern) for pattern in patterns]
         self.columns = list(dict.fromkeys(name for parts in self.parts for name, _ in parts))
-        self._table = KeyTable(keys)
-        numbered = [(self.columns.index(name), offset) for parts in self.parts for name, offset in parts]
+        # A loaded model only reads its keys, so the larger table that can grow is made on demand.
+        self._keys: KeyTable | Array = np.zeros(0, dtype=np.uint64) if keys is None else keys
+        self._frozen: FrozenKeys | None = None
+        used = [(self.columns.index(name), offset) for parts in self.parts for name, offset in parts]
+        atoms = {atom: number for number, atom in enumerate(dict.fromkeys(used))}
         self._compiled = (
-            np.array(numbered, dtype=np.int32).reshape(-1, 2),
+            np.array(list(atoms), dtype=np.int32).reshape(-1, 2),
+            np.array([atoms[atom] for atom in used], dtype=np.int32),
             bounds_of([len(parts) for parts in self.parts]),
             np.array([_seed(pattern) for pattern in patterns], dtype=np.uint64),
         )
 
     def __len__(self) -> int:
         """The number of known attributes."""
-        return len(self._table)
+        return len(self._keys)
 
     def encode(self, columns: Mapping[str, Array], bounds: Array, *, grow: bool = False) -> Sequences:
         """Give each token its known attributes, in the patterns' order. With `grow`, learn the new ones."""
@@ -57,21 +61,36 @@ class Templates:
         stacked = np.empty((len(self.columns), bounds[-1]), dtype=np.uint64)
         for row, name in zip(stacked, self.columns, strict=True):
             row[:] = columns[name]
-        indptr, attributes = apply_templates(stacked, bounds, *self._compiled, self._table, grow)
+        indptr, attributes = apply_templates(stacked, bounds, *self._compiled, self._table(grow))
         return Sequences(indptr, attributes, None, bounds, len(self))
 
     def subset(self, keep: Array) -> "Templates":
         """Keep the attributes that the mask or ascending ids pick, renumbered in order."""
-        return Templates(self.patterns, self._table.keys()[keep])
+        return Templates(self.patterns, self._key_array()[keep])
+
+    def _table(self, grow: bool) -> KeyTable | FrozenKeys:
+        if grow:
+            self._frozen = None
+            self._keys = self._keys if isinstance(self._keys, KeyTable) else KeyTable(self._keys)
+            return self._keys
+        if self._frozen is None:
+            self._frozen = FrozenKeys(self._key_array())
+        return self._frozen
+
+    def _key_array(self) -> Array:
+        return self._keys.keys() if isinstance(self._keys, KeyTable) else self._keys
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[str], Array]]:
+        return type(self), (self.patterns, self._key_array())
 
     def _state(self) -> State:
-        return {"patterns": self.patterns, "keys": self._table.keys()}
+        return {"patterns": self.patterns, "keys": self._key_array()}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         keys = stored_array(state, "keys", np.uint64, (None,))
-        templates = cls(state["patterns"], keys)
-        require(len(templates) == len(keys), "an attribute is listed twice")
+        templates = cls(stored_strings(state, "patterns"), keys)
+        templates._table(grow=False)  # refuses a key that is listed twice
         return templates
 
 

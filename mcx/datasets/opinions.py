@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +28,11 @@ class MarkedTexts(NamedTuple):
 
     texts: list[str]
     opinions: list[list[Opinion]]
+
+
+def pooled(corpora: Iterable[MarkedTexts]) -> MarkedTexts:
+    listed = list(corpora)
+    return MarkedTexts([t for c in listed for t in c.texts], [o for c in listed for o in c.opinions])
 
 
 class _Mark(NamedTuple):

@@ -1,9 +1,16 @@
 """Exact-span scores for extracted opinions."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from mcx._types import Opinion
+from mcx._types import Opinion, Span
+from mcx.datasets.opinions import MarkedTexts
+from mcx.evaluation.table import Row, Table
+from mcx.targets.confidence import judge
+from mcx.targets.marks import NO_SPAN, Marks, polarity_code
+
+if TYPE_CHECKING:
+    from mcx.targets.extractor import TargetExtractor
 
 Opinions = Sequence[Sequence[Opinion]]
 _KEYS: dict[str, Callable[[Opinion], Hashable]] = {
@@ -58,4 +65,56 @@ def negative_scores(gold: Opinions, predicted: Opinions) -> Scores:
             outcomes.append((opinion.polarity == "negative", polarity == "negative"))
     return scores_of(
         sum(a and b for a, b in outcomes), sum(b for _, b in outcomes), sum(a for a, _ in outcomes)
+    )
+
+
+def expressions_of(corpus: MarkedTexts) -> list[list[Span]]:
+    return [[opinion.expression for opinion in each if opinion.expression] for each in corpus.opinions]
+
+
+def model_table(
+    title: str, scored: Iterable[tuple[str, "TargetExtractor", MarkedTexts]], note: str = ""
+) -> Table:
+    """Score each extractor on its corpus, from raw text and with the expressions given."""
+    rows: list[Row] = []
+    for name, model, corpus in scored:
+        found, spans = model.predict(corpus.texts), expressions_of(corpus)
+        scores: list[float | None] = [*opinion_scores(corpus.opinions, found), None, None, None]
+        if any(spans):
+            scores[3:5] = (
+                opinion_scores(corpus.opinions, found, unit).f1 for unit in ("expression", "triplet")
+            )
+            scores[5] = opinion_scores(corpus.opinions, model.predict(corpus.texts, spans)).f1
+        rows.append([name, *(score and 100 * score for score in scores)])
+    columns = [
+        "Corpus",
+        "Target P",
+        "Target R",
+        "Target F1",
+        "Expression F1",
+        "Triplet F1",
+        "Target F1, given",
+    ]
+    return Table(
+        title, columns, rows, f"Exact spans. In the last column the expressions are given. {note}".strip()
+    )
+
+
+def overlap_outcomes(gold: Opinions, predicted: Opinions) -> list[bool]:
+    """Whether each predicted opinion is right, in the sense that its confidence estimates."""
+    return judge(_as_marks(predicted), _as_marks(gold)).tolist()
+
+
+def _as_marks(opinions: Opinions) -> Marks:
+    return Marks.of(
+        [
+            (
+                text,
+                *(opinion.target or NO_SPAN),
+                *(opinion.expression or NO_SPAN),
+                polarity_code(opinion.polarity),
+            )
+            for text, each in enumerate(opinions)
+            for opinion in each
+        ]
     )

@@ -1,6 +1,9 @@
 """The table that every evaluation protocol can print."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
+
+Row: TypeAlias = list[str | int | float | None]
 
 
 @dataclass(frozen=True)
@@ -9,7 +12,7 @@ class Table:
 
     title: str
     columns: list[str]
-    rows: list[list[str | int | float | None]]
+    rows: list[Row]
     note: str = ""
     decimals: int = 1
 

@@ -48,7 +48,9 @@ def word_weights(model: AdaptiveModel, words: Sequence[str] | StringTable, colum
     """The weight of each word on its own and not negated; 0 if it is unknown."""
     stems = [word.lower() for word in (words.tolist() if isinstance(words, StringTable) else words)]
     if stemmer := find_language(model.language).stemmer:
-        stems = stem_function(stemmer)(stems)
+        stems = stem_function(stemmer)(
+            [word if word.isprintable() else "" for word in stems]
+        )  # no surrogates
     vocabulary = model.linear.vocabulary
     singles = np.flatnonzero(vocabulary.single_words())
     by_unit = np.zeros(len(vocabulary.units) + 1)  # the last entry serves unknown words

@@ -1,7 +1,7 @@
 """The dependency parser's features, training schedule and weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,12 +12,44 @@ from mcx._types import Array, owners_of
 from mcx.crf.labeller import Columns
 from mcx.syntax.annotations import Labels
 
-MOVE_TEMPLATES = ["s0.word|s0.tag", "s0.tag|s0.suffix", "s0.class", "b0.word|b0.tag", "b0.tag|b0.suffix", "b0.class", "s1.word|s1.tag", "b1.word", "b1.class|b0.tag", "s0.word|b0.word", "s0.word|b0.tag", "s0.tag|b0.word", "s0.class|b0.class", "s0.class|b0.tag", "s0.tag|b0.class", "s1.word|s0.word", "s1.word|s0.tag", "s1.tag|s0.word", "s1.class|s0.class", "s1.class|s0.tag|b0.tag", "s0.tag|b0.tag|b1.tag", "s0.tag|b0.tag|b1.tag|b2.tag", "s1.tag|s0.tag|b0.tag", "s2.tag|s1.tag|s0.tag|b0.tag", "s1.tag|s0.tag|b0.word", "s1.tag|s0.word|b0.tag", "s0.tag|b0.word|b1.tag", "s0.tag|b0.tag|b1.word", "s1.tag|s0.tag|b0.tag|b1.tag", "s0.tag|b0.word|b1.class", "s0.class|b0.word", "s0.word|b0.tag|b1.tag", "s0.tag|b0.tag|gap.near", "s1.tag|s0.tag|gap.far", "s0.word|gap.near", "s0.tag|b0.word|gap.near", "s0.tag|b0.tag|gap.near_breaks|b0.left_rels", "s1.tag|s0.tag|gap.far_breaks|s0.left_rels", "s0.tag|s0.left_rels|b0.tag|b0.left_rels", "s1.tag|s1.left_rels|s0.tag|s0.left_rels", "s0.tag|s0.right_rels|b0.tag", "s0.word|s0.right_rels", "s0.word|s0.left_rels", "b0.word|b0.left_rels", "s1.tag|s1.right_rels|s0.tag", "s0.tag|s0.left_word|b0.tag", "s0.tag|b0.left_word|b0.tag", "s1.tag|s0.left_word|s0.tag", "s1.word|s0.left_word", "s1.class|s0.left_word", "s0.left_word|s0.word", "s0.tag|s0.right_tag|s0.right_rel|b0.tag", "s0.tag|s0.right_word|b0.tag", "s1.tag|s1.right_rel|s0.tag|s0.left_rel", "s2.tag|s1.tag|s1.left_rel|s0.left_rel", "s2.word|s1.tag|s0.left_word", "s1.left_word|s0.left_word", "s0.tag|s0.after|b0.before|b0.tag", "s1.tag|s1.after|s0.before|s0.tag", "s0.tag|s0.left_rel|b0.word|b0.ahead", "s1.tag|s0.tag|b0.tag|b0.ahead", "s0.word|b0.tag|b0.ahead", "s1.suffix|s0.suffix|s0.left_rel", "s1.word|s0.tag|b0.word", "s0.suffix|b0.word|b1.suffix"]
-RELATION_TEMPLATES = ["s0.word|gap.side", "s0.tag|h.tag|gap.side", "s0.word|h.tag", "s0.tag|h.word", "s0.class|h.tag", "s0.tag|h.class|gap.side", "s0.tag|s0.left_rels|h.tag", "s0.left_word|s0.tag|h.tag", "s0.left_word|h.word", "s0.tag|s0.right_rels|h.left_rels", "s0.tag|h.tag|h.right_rels|s0.left_rel", "s0.tag|s0.suffix|h.tag", "s0.before|s0.tag|s0.after|h.tag", "s0.tag|h.suffix|h.left_word", "s0.tag|s1.tag|b0.tag|h.tag"]
+_QUICK_MOVES = """
+    s0.word|b0.tag  s0.tag|b0.word  s0.class|b0.class  s0.tag|b0.tag|b1.tag|b2.tag  s2.tag|s1.tag|s0.tag|b0.tag
+    s0.tag|s0.left_rels|b0.tag|b0.left_rels  s1.tag|s1.left_rels|s0.tag|s0.left_rels  s1.word|s0.tag
+    s0.tag|b0.word|b1.tag  s1.tag|s0.left_word|s0.tag  s1.tag|s0.tag|b0.tag|b0.ahead  s0.tag|b0.tag|b1.tag
+"""
+_MORE_MOVES = """
+    s0.word|b0.word  s1.word|s0.word  s1.tag|s0.word|b0.tag  s0.tag|b0.tag|b1.word  s1.tag|s0.tag|b0.word
+    s0.tag|b0.tag|gap.near_breaks|b0.left_rels  s1.tag|s0.tag|gap.far_breaks|s0.left_rels  s1.class|s0.class
+    s0.tag|s0.right_rels|b0.tag  s1.tag|s1.right_rels|s0.tag  s0.tag|s0.left_rel|b0.word|b0.ahead
+    s0.tag|b0.left_word|b0.tag  s1.word|s0.left_word  s0.tag|s0.after|b0.before|b0.tag
+    s0.word|s0.tag  s0.tag|s0.suffix  b0.word|b0.tag  b0.tag|b0.suffix  s1.word|s1.tag  b1.word  b1.class|b0.tag
+    s0.class|b0.tag  s0.tag|b0.class  s1.class|s0.tag|b0.tag  s1.tag|s0.tag|b0.tag
+    s1.tag|s0.tag|b0.tag|b1.tag  s0.tag|b0.word|b1.class  s0.class|b0.word  s0.word|b0.tag|b1.tag
+    s0.tag|b0.tag|gap.near  s1.tag|s0.tag|gap.far  s0.word|gap.near  s0.tag|b0.word|gap.near
+    s0.word|s0.right_rels  s0.word|s0.left_rels  b0.word|b0.left_rels  s0.tag|s0.left_word|b0.tag
+    s1.class|s0.left_word  s0.left_word|s0.word  s0.tag|s0.right_tag|s0.right_rel|b0.tag
+    s0.tag|s0.right_word|b0.tag  s1.tag|s1.right_rel|s0.tag|s0.left_rel  s2.tag|s1.tag|s1.left_rel|s0.left_rel
+    s2.word|s1.tag|s0.left_word  s1.left_word|s0.left_word  s1.tag|s1.after|s0.before|s0.tag
+    s0.word|b0.tag|b0.ahead  s1.suffix|s0.suffix|s0.left_rel
+    s1.word|s0.tag|b0.word  s0.suffix|b0.word|b1.suffix
+"""
+_QUICK_RELATIONS = (
+    "s0.tag|h.tag|gap.side  s0.word|h.tag  s0.tag|s0.left_rels|h.tag  s0.before|s0.tag|s0.after|h.tag"
+)
+_MORE_RELATIONS = """
+    s0.word|gap.side  s0.tag|h.word  s0.class|h.tag  s0.tag|h.class|gap.side  s0.left_word|s0.tag|h.tag
+    s0.left_word|h.word  s0.tag|s0.right_rels|h.left_rels  s0.tag|h.tag|h.right_rels|s0.left_rel
+    s0.tag|s0.suffix|h.tag  s0.tag|h.suffix|h.left_word  s0.tag|s1.tag|b0.tag|h.tag
+"""
+MOVE_STAGES = (_QUICK_MOVES, _QUICK_MOVES + _MORE_MOVES)
+RELATION_STAGES = (_QUICK_RELATIONS, _QUICK_RELATIONS + _MORE_RELATIONS)
 
 EPOCHS = 12
-MARGIN = 20
-DROPOUT = 0.15
+MARGIN = 60
+CLEAR = 150  # the lead, in stored weights, at which later stages are skipped
+BITS = 20  # the table of moves has at most 2**BITS rows
+SMALLEST = 4  # a row with only smaller stored weights is dropped
+DROPOUT = 0.12
 EXPLORATION = 0.9
 SENTENCES_PER_CALL = 2000  # short enough for Ctrl-C
 RESOLUTION = 2  # averaged weights are rounded to this fraction of one update
@@ -25,25 +57,45 @@ RESOLUTION = 2  # averaged weights are rounded to this fraction of one update
 
 @dataclass(frozen=True)
 class Perceptron:
-    patterns: Sequence[str]
+    stages: Sequence[str]
+    clear: int
     weights: Array  # int16 (a power of two, classes)
 
-    def arrays(self, history: Array | None = None) -> tuple[Array, Array, Array | None]:
-        return (
-            np.array([_places(pattern) for pattern in self.patterns], dtype=np.int32),
-            self.weights,
-            history,
-        )
+    def arrays(self, history: Array | None = None) -> tuple[Array, Array, int, Array, Array | None]:
+        """What the kernel takes."""
+        parts = np.array([_places(pattern) for stage in self.stages for pattern in stage.split()], np.int32)
+        ends = np.cumsum([len(stage.split()) for stage in self.stages], dtype=np.int32)
+        return parts, ends, self.clear, self.weights, history
+
+    def averaged(self, history: Array, steps: int) -> Self:
+        """Average the weights over training, and fold the table: of the rows that meet, the weightiest stays."""
+        history /= -steps
+        history += self.weights
+        weights = np.rint(RESOLUTION * history, out=history).clip(-32000, 32000, out=history).astype(np.int16)
+        groups = weights.reshape(-1, 1 << arcs.CHECK_BITS, weights.shape[1])
+        sizes = np.abs(groups).max(axis=2)
+        checks = sizes.argmax(axis=1)
+        folded = groups[np.arange(len(groups)), checks]
+        folded[:, -1] = checks
+        folded[sizes.max(axis=1) < SMALLEST] = 0
+        return replace(self, weights=folded)
 
     def _state(self) -> State:
-        return {"patterns": list(self.patterns), "weights": self.weights}
+        return {
+            "stages": [" ".join(stage.split()) for stage in self.stages],
+            "clear": self.clear,
+            "weights": self.weights,
+        }
 
     @classmethod
     def _from_state(cls, state: State, width: int) -> Self:
-        model = cls(state["patterns"], stored_array(state, "weights", np.int16, (None, width)))
-        rows = len(model.weights)
-        require(rows > 1 and rows.bit_count() == 1, "the parser's table has the wrong size")
+        weights = stored_array(state, "weights", np.int16, (None, width))
+        model = cls(stored_strings(state, "stages"), state["clear"], weights)
+        require(len(weights) > 1 and len(weights).bit_count() == 1, "the parser's table has the wrong size")
         require(1 <= len(model.arrays()[0]) <= arcs.MAX_TEMPLATES, "the parser has too many templates")
+        require(
+            isinstance(model.clear, int) and 0 <= model.clear < 2**31, "the parser's lead is out of range"
+        )
         return model
 
 
@@ -63,9 +115,10 @@ class DependencyModel:
         sentences = owners_of(bounds)
         local_heads = (np.where(heads < 0, bounds[sentences + 1], heads) - bounds[sentences]).astype(np.int32)
 
-        bits = int(np.clip(len(heads).bit_length() + 2, 12, 20))
-        moves = Perceptron(MOVE_TEMPLATES, np.zeros((1 << bits, arcs.MOVE_WIDTH), dtype=np.int16))
-        labels = Perceptron(RELATION_TEMPLATES, np.zeros((1 << (bits - 5), len(names)), dtype=np.int16))
+        bits = int(np.clip(len(heads).bit_length() + 2, 12, BITS))
+        rows = 1 << (bits + arcs.CHECK_BITS)
+        moves = Perceptron(MOVE_STAGES, CLEAR, np.zeros((rows, arcs.MOVE_WIDTH), dtype=np.int16))
+        labels = Perceptron(RELATION_STAGES, CLEAR, np.zeros((rows >> 5, len(names) + 1), dtype=np.int16))
         histories = [np.zeros(model.weights.shape) for model in (moves, labels)]
         given = _given(columns, tags, bounds)
         machine = arcs.Machine(given, bounds, moves.arrays(histories[0]), labels.arrays(histories[1]))
@@ -77,9 +130,7 @@ class DependencyModel:
                 step = machine.train(
                     part, local_heads, numbers[relations.ids], step, MARGIN, DROPOUT, exploration
                 )
-        for model, history in zip((moves, labels), histories, strict=True):
-            model.weights[:] = np.rint(RESOLUTION * (model.weights - history / step)).clip(-32000, 32000)
-        return cls(moves, labels, names)
+        return cls(moves.averaged(histories[0], step), labels.averaged(histories[1], step), names)
 
     def parse(self, columns: Columns, tags: Labels, bounds: Array) -> tuple[Array, Labels]:
         machine = arcs.Machine(
@@ -96,7 +147,7 @@ class DependencyModel:
         names = stored_strings(state, "names")
         require(1 <= len(names) <= arcs.MAX_RELATIONS, "the parser has too many relations")
         moves = Perceptron._from_state(state["moves"], arcs.MOVE_WIDTH)
-        return cls(moves, Perceptron._from_state(state["relations"], len(names)), names)
+        return cls(moves, Perceptron._from_state(state["relations"], len(names) + 1), names)
 
 
 def _places(pattern: str) -> list[int]:

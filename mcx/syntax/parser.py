@@ -24,9 +24,22 @@ from mcx.text.tokens import Tokens, check_texts, tokenize
 
 TAG_TEMPLATES = [
     "",
-    *["word", "prefix1|shape", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4", "shape[-1]|shape|shape[1]", "class1", "class2", "class3", "word[-1]", "word[1]", "word[-1]|word", "word|word[1]", "suffix2[1]", "class2[-1]", "class2[1]", "class1[-2]", "class1[2]", "word|class1[1]", "class1[-1]|word", "class1[-1]|class1", "class1|class1[1]"],
+    *"""
+    word  prefix1|shape  prefix3  suffix1  suffix2  suffix3  suffix4  shape[-1]|shape|shape[1]  class1
+    class2  class3  word[-1]  word[1]  word[-1]|word  word|word[1]  suffix2[1]  class2[-1]  class2[1]
+    class1[-2]  class1[2]  word|class1[1]  class1[-1]|word  class1[-1]|class1  class1|class1[1]
+    """.split(),
 ]
-CHUNK_TEMPLATES = ["word", "word[-1]|tag", "tag|word[1]", "tag[-2]|tag[-1]|tag", "tag[-1]|tag|tag[1]", "tag|tag[1]|tag[2]", "class1[-1]|class1", "tag[-1]|tag"]
+CHUNK_TEMPLATES = [
+    "word",
+    "word[-1]|tag",
+    "tag|word[1]",
+    "tag[-2]|tag[-1]|tag",
+    "tag[-1]|tag|tag[1]",
+    "tag|tag[1]|tag[2]",
+    "class1[-1]|class1",
+    "tag[-1]|tag",
+]
 FOLDS = 4
 CARELESS_EVERY = 3  # one sentence in this many is also learned in lower case and without punctuation
 BLOCK_TOKENS = 60_000
@@ -149,6 +162,11 @@ class Parser(BaseParser):
         parser._chunker = Labeller._from_state(state["chunker"], len(CHUNK_NAMES), [*columns, "tag"])
         parser._dependencies = DependencyModel._from_state(state["dependencies"])
         return parser
+
+
+def load_parser(path: StrPath | None) -> BaseParser:
+    """A saved parser of any kind, or by default the bundled one."""
+    return Parser.pretrained() if path is None else load_as(BaseParser, path)
 
 
 @cache

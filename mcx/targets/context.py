@@ -1,7 +1,7 @@
 """Everything that the rich extractor knows about a batch of tokens, as template columns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _OF_ANCHOR = ("word", "tag", "relation", "class2", "children")
 TOKEN_COLUMNS = (
     *_SPELLING, *CLASS_COLUMNS, *STATISTICS, *(f"head_{name}" for name in _OF_HEAD),
     "tag", "relation", "chunk", "polarity", "reach", "children", "child_polarity", "subject", "nearest",
-    "length", "place", "mood",
+    "length", "place", "mood", "ending",
 )  # fmt: skip
 WINDOW_COLUMNS = (
     *TOKEN_COLUMNS,
@@ -32,6 +32,8 @@ WINDOW_COLUMNS = (
     "opening",
 )
 _KINDS = (("PUNCT",), ("CCONJ", "SCONJ"), ("VERB",), ("AUX",), ("NOUN", "PROPN"), ("PRON",), ("ADP",))
+_IDENTIFYING = ("word", "suffix3", "class2", "class3")
+HIDDEN_NOUNS = 0.3
 _LENGTHS = np.array([3, 5, 8, 12, 18, 30])
 
 
@@ -40,6 +42,7 @@ class Context:
     syntax: Annotations
     sentiment: SentimentClassifier
     columns: dict[str, Array]
+    bounds: Array  # the sentences, with a closing mark set apart, so that leaving it out changes little
 
     @property
     def tokens(self) -> Tokens:
@@ -60,7 +63,19 @@ class Context:
         columns |= _sentence_columns(tokens, polarity)
         last_of_chunk = (syntax._chunks != OUTSIDE) & (np.roll(syntax._chunks, -1) != INSIDE)
         columns["chunk"] = 1 + syntax._chunks + 3 * last_of_chunk
-        return cls(syntax, domain.sentiment, columns)
+        lasts = tokens.sentence_bounds[1:] - 1
+        closing = syntax._tags.among("PUNCT")[lasts]
+        columns["ending"] = np.repeat(
+            np.where(closing, columns["word"][lasts], 1), np.diff(tokens.sentence_bounds)
+        )
+        return cls(syntax, domain.sentiment, columns, np.union1d(tokens.sentence_bounds, lasts[closing]))
+
+    def with_nouns_hidden(self) -> "Context":
+        """Hide which word some nouns are, so that training learns to judge by context, as a new domain needs."""
+        nouns = self.syntax._tags.among("NOUN", "PROPN")
+        hidden = nouns & (np.random.default_rng(0).random(len(nouns)) < HIDDEN_NOUNS)
+        blanked = {name: np.where(hidden, np.uint64(2), self.columns[name]) for name in _IDENTIFYING}
+        return replace(self, columns=self.columns | blanked)
 
     def around(self, expressions: Array, windows: Array) -> tuple[Mapping[str, Array], Array]:
         """Lay the windows end to end, one for each expression. Returns their columns and bounds."""

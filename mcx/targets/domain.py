@@ -25,22 +25,22 @@ SMOOTHING = 6  # occurrences
 FEWEST_TEXTS = 3
 FEWEST_TO_ADAPT = 100
 LEAST_COVERAGE = 0.85
+BLEND = 0.3  # the adapted lexicon's share in a word's polarity
+_TABLES = {"lexicon": ("polarity",), "statistics": STATISTICS, "classes": tuple(CLASS_COLUMNS)}
 
 
 @dataclass(frozen=True)
 class Domain:
-    sentiment: SentimentClassifier
-    scale: float  # the typical size of the sentiment model's word weights in this domain
+    sentiment: SentimentClassifier  # as it was in training; adapting changes only the next two tables
+    scale: float  # the typical size of its word weights in the training texts
+    lexicon: WordTable
     statistics: WordTable
     classes: WordTable
 
     @classmethod
     def of(cls, tokens: Tokens, sentiment: SentimentClassifier, classes: WordTable) -> Self:
-        weights = _word_weights(sentiment, tokens).take(tokens.ids)
-        scale = float(np.sqrt(np.mean(weights**2))) or 1.0
-        return cls(
-            sentiment, scale, word_statistics(tokens, np.searchsorted(STRENGTHS, weights / scale)), classes
-        )
+        weights, scale = _word_weights(sentiment, tokens)
+        return cls(sentiment, scale, *_describe_words(tokens, weights / scale), classes)
 
     def adapted(self, tokens: Tokens, adapted: SentimentClassifier | None = None) -> Self:
         """`adapted` is used if it is this domain's sentiment model, already adapted to these tokens."""
@@ -51,14 +51,24 @@ class Domain:
             return self
         if adapted is None or not _same_source(adapted, self.sentiment):
             adapted = self.sentiment._adapt_tokens(tokens)
-        return self.of(tokens, adapted, self.classes)
+        known, learned = _word_weights(self.sentiment, tokens)[0], np.divide(*_word_weights(adapted, tokens))
+        lexicon, statistics = _describe_words(tokens, (1 - BLEND) * known / self.scale + BLEND * learned)
+        return replace(self, lexicon=lexicon, statistics=statistics)
 
     def polarities(self, tokens: Tokens) -> Array:
-        """Each token's class in the lexicon, from 0 (most negative) through NEUTRAL."""
-        return np.searchsorted(STRENGTHS, _word_weights(self.sentiment, tokens) / self.scale).take(tokens.ids)
+        """Each token's class, from 0 (most negative) through NEUTRAL."""
+        folded, folded_of = tokens.folded
+        rows = self.lexicon.words.find(folded.keys())
+        classes = np.empty(len(rows), dtype=np.int64)
+        classes[rows >= 0] = self.lexicon.values[rows[rows >= 0], 0]
+        strangers = folded.take(np.flatnonzero(rows < 0).astype(np.int32))
+        classes[rows < 0] = np.searchsorted(
+            STRENGTHS, self.sentiment._term_polarities(strangers) / self.scale
+        )
+        return classes[folded_of].take(tokens.ids)
 
     def _state(self) -> State:
-        tables = {"statistics": self.statistics._state(), "classes": self.classes._state()}
+        tables = {name: getattr(self, name)._state() for name in _TABLES}
         return {"sentiment": self.sentiment, "scale": self.scale, **tables}
 
     @classmethod
@@ -66,10 +76,8 @@ class Domain:
         sentiment = state["sentiment"] or SentimentClassifier.pretrained()
         require(isinstance(sentiment, SentimentClassifier), "the sentiment model is missing")
         require(0 < state["scale"] < np.inf, "the lexicon has no scale")
-        statistics = WordTable._from_state(state["statistics"], STATISTICS)
-        return cls(
-            sentiment, state["scale"], statistics, WordTable._from_state(state["classes"], CLASS_COLUMNS)
-        )
+        tables = (WordTable._from_state(state[name], columns) for name, columns in _TABLES.items())
+        return cls(sentiment, state["scale"], *tables)
 
 
 def classes_for(tokens: Tokens, known: WordTable) -> WordTable:
@@ -86,9 +94,18 @@ def _same_source(one: SentimentClassifier, other: SentimentClassifier) -> bool:
     return np.array_equal(first.source.model.weights, second.source.model.weights)
 
 
-def _word_weights(sentiment: SentimentClassifier, tokens: Tokens) -> Array:
+def _word_weights(sentiment: SentimentClassifier, tokens: Tokens) -> tuple[Array, float]:
+    """The weight of each lower-case word, and the typical size of a token's."""
     folded, folded_of = tokens.folded
-    return sentiment._term_polarities(folded)[folded_of]
+    weights = sentiment._term_polarities(folded)
+    return weights, float(np.sqrt(np.mean((weights**2)[folded_of].take(tokens.ids)))) or 1.0
+
+
+def _describe_words(tokens: Tokens, strengths: Array) -> tuple[WordTable, WordTable]:
+    folded, folded_of = tokens.folded
+    classes = np.searchsorted(STRENGTHS, strengths)
+    lexicon = WordTable.of(_TABLES["lexicon"], folded.keys(), [classes])
+    return lexicon, word_statistics(tokens, classes[folded_of].take(tokens.ids))
 
 
 def word_statistics(tokens: Tokens, polarities: Array) -> WordTable:

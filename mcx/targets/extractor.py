@@ -27,6 +27,7 @@ from mcx.targets.spans import enclosing
 from mcx.text.tokens import Tokens, check_texts, tokenize
 
 BLOCK_CHARACTERS = 200_000
+RAW_THRESHOLD, GIVEN_THRESHOLD = 0.25, 0.4
 
 
 class TargetExtractor(Estimator):
@@ -38,8 +39,9 @@ class TargetExtractor(Estimator):
         "paper" is all five features of Jakob and Gurevych (2010). With those, only targets are learned.
     parser : parser, None or False
         None is the bundled English parser. False uses no syntax, for a language with no treebank.
-    threshold : float
-        With rich features, the least confidence that an opinion needs. Raise it for precision.
+    threshold : float, optional
+        With rich features, the least confidence that an opinion needs. Raise it for precision. By default
+        it is 0.25, or 0.4 when expressions are given, which balance precision and recall.
     sentiment : SentimentClassifier, optional
         With rich features, the fitted model whose lexicon says which words judge; its first class must be the
         negative one and its last the positive one. By default it is the bundled English model.
@@ -65,7 +67,7 @@ class TargetExtractor(Estimator):
         features: str | Sequence[str] = "rich",
         parser: BaseParser | Literal[False] | None = None,
         *,
-        threshold: float = 0.3,
+        threshold: float | None = None,
         sentiment: SentimentClassifier | None = None,
         lexicon: Iterable[str] | StrPath | None = None,
         n_jobs: int | None = -1,
@@ -181,11 +183,11 @@ class TargetExtractor(Estimator):
     def _tabulate(
         self, syntax: Annotations, threshold: float | None = None, given: tuple[Array, Array] | None = None
     ) -> OpinionTable:
-        threshold = _checked_threshold(self.threshold if threshold is None else threshold)
+        default = RAW_THRESHOLD if given is None else GIVEN_THRESHOLD
+        threshold = _checked_threshold(self.threshold if threshold is None else threshold, default)
         spans = None if given is None else given[0]
         if not len(syntax._tokens):
-            none = np.zeros(0, dtype=np.int64)
-            found = Marks(none, none.reshape(0, 2), none.reshape(0, 2), none), np.zeros(0), none
+            found = Marks.of([]), np.zeros(0), np.zeros(0, dtype=np.int64)
         elif isinstance(self._model, RichModel):
             found = self._model.extract(Context.of(syntax, self._domain), threshold, spans)
         else:
@@ -194,7 +196,7 @@ class TargetExtractor(Estimator):
 
     def _check_settings(self) -> list[str] | None:
         """Return the paper's features that are wanted, or None for the rich ones."""
-        _checked_threshold(self.threshold)
+        _checked_threshold(self.threshold, RAW_THRESHOLD)
         if not (self.parser is None or self.parser is False or isinstance(self.parser, BaseParser)):
             raise TypeError(f"parser must be one of mcx's parsers, None or False; got {self.parser!r}")
         if not isinstance(self.sentiment, SentimentClassifier | None):
@@ -250,7 +252,9 @@ def _bundled() -> TargetExtractor:
     return load_as(TargetExtractor, bundled("targets"))
 
 
-def _checked_threshold(threshold: Any) -> float:
+def _checked_threshold(threshold: Any, default: float) -> float:
+    if threshold is None:
+        return default
     if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
         raise ValueError(f"threshold must be a number from 0 to 1; got {threshold!r}")
     return float(threshold)

@@ -4,6 +4,8 @@ The finder reads a sentence and marks expressions and targets together. The link
 one expression and marks the targets of that expression, or none.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from mcx._types import Array
@@ -18,15 +20,57 @@ from mcx.targets.spans import Likely, distinct, label_count, likely_spans, token
 # Expressions with and without a stated target look different, and the difference helps to find targets.
 TARGET, EXPRESSION, BARE_EXPRESSION = range(3)
 FINDER_LABELS, LINKER_LABELS = label_count(3), label_count(1)
-REACH = 12  # tokens on either side of an expression in which its targets are sought
+REACH = 10  # tokens on either side of an expression in which its targets are sought
 
 FINDER_TEMPLATES = [
     "",
-    *["word", "word[-1]", "word[1]", "word[-2]", "word[2]", "word[-1]|word", "word|word[1]", "suffix3|tag", "shape|shape[-1]", "class1", "class2", "class3", "class2[-1]", "class2[1]", "class1[-1]|class1", "class1|class1[1]", "tag[-1]|tag|tag[1]", "tag[-2]|tag[-1]|tag", "tag|tag[1]|tag[2]", "word[-1]|tag", "tag|word[1]", "word|relation", "polarity|tag", "polarity[-1]|tag[-1]|tag", "polarity[1]|tag[1]|tag", "nearest|tag", "chunk|relation|head_polarity", "relation|tag|head_tag|reach", "relation|head_word", "relation|head_class2", "relation|head_relation|tag", "children|tag", "child_polarity|tag|relation", "subject|tag|polarity", "relation[-1]|relation", "relation|relation[1]", "length|tag|place", "mood|tag|relation", "spread|judged|tag", "judged|chunk|relation"],
+    *"""
+    word  word[-1]  word[1]  word[-2]  word[2]  word[-1]|word  word|word[1]  suffix3|tag  shape|shape[-1]
+    class1  class2  class3  class2[-1]  class2[1]  class1[-1]|class1  class1|class1[1]  tag[-1]|tag|tag[1]
+    tag[-2]|tag[-1]|tag  tag|tag[1]|tag[2]  word[-1]|tag  tag|word[1]  word|relation  polarity|tag
+    polarity[-1]|tag[-1]|tag  polarity[1]|tag[1]|tag  nearest|tag  chunk|relation|head_polarity
+    relation|tag|head_tag|reach  relation|head_word  relation|head_class2  relation|head_relation|tag
+    children|tag  child_polarity|tag|relation  subject|tag|polarity  relation[-1]|relation
+    relation|relation[1]  length|tag|place  ending|polarity  mood|tag|relation  spread|judged|tag  judged|chunk|relation
+    """.split(),
 ]
-LINKER_TEMPLATES = ["word", "class2", "class3", "suffix3|tag", "word[-1]", "word[1]", "class1|distance", "tag|distance", "tag[-1]|tag|tag[1]", "chunk|relation", "chunk|between_kinds", "tag|between_tags", "tag|between_words", "between_kinds|relation|tag", "path|tag", "path_tags", "path|anchor_word", "path|anchor_tag|anchor_relation", "path|class1", "path|word", "path|chunk|other", "distance|opening", "distance|tag|anchor_class2", "distance|anchor_children|tag", "word|distance", "other|distance|tag", "path[1]|relation", "path[-1]|relation", "polarity|tag", "spread|judged|tag", "relation|head_word", "children|tag"]
-FINDER_SETTINGS = dict(c2=1.5, delta=3e-3, period=5)
-LINKER_SETTINGS = dict(c2=1.0, delta=3e-3, period=5)
+LINKER_TEMPLATES = [
+    "word",
+    "class2",
+    "class3",
+    "suffix3|tag",
+    "word[-1]",
+    "word[1]",
+    "class1|distance",
+    "tag|distance",
+    "tag[-1]|tag|tag[1]",
+    "chunk|relation",
+    "chunk|between_kinds",
+    "tag|between_tags",
+    "tag|between_words",
+    "between_kinds|relation|tag",
+    "path|tag",
+    "path_tags",
+    "path|anchor_word",
+    "path|anchor_tag|anchor_relation",
+    "path|class1",
+    "path|word",
+    "path|chunk|other",
+    "distance|opening",
+    "distance|tag|anchor_class2",
+    "distance|anchor_children|tag",
+    "word|distance",
+    "other|distance|tag",
+    "path[1]|relation",
+    "path[-1]|relation",
+    "polarity|tag",
+    "spread|judged|tag",
+    "relation|head_word",
+    "children|tag",
+]
+# Accuracy on held-out texts stops rising long before the objective converges.
+FINDER_SETTINGS = Settings(c2=2.0, max_iterations=32, all_possible_transitions=True)
+LINKER_SETTINGS = Settings(c2=1.0, max_iterations=24, all_possible_transitions=True)
 
 
 def fit_finder(
@@ -49,9 +93,9 @@ def fit_finder(
             ~np.isin(np.arange(FINDER_LABELS), range(1, 5)), (len(tokens), FINDER_LABELS)
         )
     templates = Templates(FINDER_TEMPLATES)
-    sequences = templates.encode(context.columns, tokens.sentence_bounds, grow=True)
-    texts = np.searchsorted(tokens.text_bounds, tokens.sentence_bounds[:-1], side="right") - 1
-    settings = Settings(**FINDER_SETTINGS, all_possible_transitions=True, n_jobs=n_jobs)
+    sequences = templates.encode(context.columns, context.bounds, grow=True)
+    texts = np.searchsorted(tokens.text_bounds, context.bounds[:-1], side="right") - 1
+    settings = replace(FINDER_SETTINGS, n_jobs=n_jobs)
     return fit_twice(sequences, labels, FINDER_LABELS, settings, held_out[texts], allowed).labellers(
         templates
     )
@@ -63,7 +107,7 @@ def fit_linker(
     """Train on one window for each distinct expression. There must be at least one."""
     marks = marks[marks.expressions[:, 0] >= 0]
     expressions, first, which = np.unique(marks.expressions, axis=0, return_index=True, return_inverse=True)
-    windows = widened(expressions, REACH, context.tokens.sentence_bounds)
+    windows = widened(expressions, REACH, context.bounds)
     columns, bounds = context.around(expressions, windows)
     which = which.ravel()
     (starts, ends), own, window = marks.targets.T, marks.expressions, windows[which]
@@ -74,14 +118,23 @@ def fit_linker(
     write_labels(labels, (marks.targets + (bounds[which] - window[:, 0])[:, None])[in_reach], TARGET)
     templates = Templates(LINKER_TEMPLATES)
     sequences = templates.encode(columns, bounds, grow=True)
-    settings = Settings(**LINKER_SETTINGS, all_possible_transitions=True, n_jobs=n_jobs)
+    settings = replace(LINKER_SETTINGS, n_jobs=n_jobs)
     return fit_twice(sequences, labels, LINKER_LABELS, settings, held_out[marks.texts[first]]).labellers(
         templates
     )
 
 
-def find(finder: Labeller, context: Context, floor: float) -> Likely:
-    return likely_spans(finder.lattice(context.columns, context.tokens.sentence_bounds), floor)
+def find(finder: Labeller, context: Context, floor: float, given: Array | None) -> Likely:
+    """List the likely targets and expressions. If expressions are `given`, there are no others."""
+    lattice = finder.lattice(context.columns, context.bounds)
+    if given is not None:
+        labels = np.zeros(len(context.tokens), dtype=np.int32)
+        write_labels(labels, given, 0)
+        allowed = np.zeros((label_count(1), FINDER_LABELS), dtype=bool)
+        allowed[0, : label_count(1)] = True
+        allowed[1:, label_count(1) :] = np.tile(np.eye(4), 2)
+        lattice.scores[~allowed[labels]] = -np.inf
+    return likely_spans(lattice, floor)
 
 
 def link(linker: Labeller, context: Context, expressions: Array, floor: float) -> tuple[Array, Array, Array]:
@@ -89,7 +142,7 @@ def link(linker: Labeller, context: Context, expressions: Array, floor: float) -
 
     Returns the expression's row, the target and its probability.
     """
-    windows = widened(expressions, REACH, context.tokens.sentence_bounds)
+    windows = widened(expressions, REACH, context.bounds)
     columns, bounds = context.around(expressions, windows)
     lattice = linker.lattice(columns, bounds)
     shifts = windows[:, :1] - bounds[:-1, None]

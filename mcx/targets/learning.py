@@ -11,7 +11,7 @@ from mcx.crf.templates import Templates
 from mcx.crf.training import Settings, train
 from mcx.crf.weights import Weights
 
-REFIT_ITERATIONS = 30
+REFIT_ITERATIONS = 16
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Callers' spans of characters, as spans of tokens."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import index as as_integer
 from typing import Any, Self
@@ -23,6 +23,12 @@ class Marks:
     targets: Array  # int64 (n, 2); NO_SPAN for none
     expressions: Array
     polarities: Array  # int64 (n): into POLARITIES; -1 for unknown
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, ...]]) -> Self:
+        """From rows of text, target start and end, expression start and end, and polarity."""
+        table = np.array(rows, dtype=np.int64).reshape(-1, 6)
+        return cls(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5])
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,11 +57,13 @@ def mark_opinions(texts: list[str], tokens: Tokens, opinions: Iterable[Iterable[
                 aligner.problems.add(
                     "opinions with a span that overlaps another, so that one is not learned", place
                 )
-            polarity = -1 if opinion.polarity is None else POLARITIES.index(opinion.polarity)
-            rows.append((text, *target, *expression, polarity))
+            rows.append((text, *target, *expression, polarity_code(opinion.polarity)))
     aligner.problems.warn("training data")
-    table = np.array(rows, dtype=np.int64).reshape(-1, 6)
-    return Marks(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5])
+    return Marks.of(rows)
+
+
+def polarity_code(polarity: str | None) -> int:
+    return -1 if polarity is None else POLARITIES.index(polarity)
 
 
 def mark_expressions(

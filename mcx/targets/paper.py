@@ -14,7 +14,7 @@ from mcx.crf.training import Settings
 from mcx.syntax import chunks
 from mcx.syntax.annotations import Annotations
 from mcx.targets.marks import Marks
-from mcx.targets.spans import distinct, enclosing, tokens_in
+from mcx.targets.spans import distinct, enclosing, mask_of
 from mcx.text.tokens import Tokens
 
 FEATURES = ("tk", "pos", "dLn", "wDs", "sSn")
@@ -23,29 +23,26 @@ REGULARISATION = 0.1
 
 
 def feature_columns(syntax: Annotations, expressions: Array) -> dict[str, Array]:
-    """The five features of each token. The last three are 2 for true and 1 for false."""
-    tokens, heads = syntax._tokens, syntax._heads
-    places, bounds = tokens_in(expressions)
-    member = np.full(len(tokens) + 1, -1)  # which expression a token is in; the last entry serves roots
-    member[places] = owners_of(bounds)
+    """The five features of each token. The last three are 2 for true and 1 for false.
 
-    crossing = np.flatnonzero((heads >= 0) & (member[:-1] != member[heads]))
-    linked = np.zeros(len(tokens), dtype=bool)
-    linked[crossing[member[heads[crossing]] >= 0]] = True
-    linked[heads[crossing[member[crossing] >= 0]]] = True
+    The words of an expression are neither linked to one nor near one.
+    """
+    tokens, heads = syntax._tokens, syntax._heads
+    inside = mask_of(expressions, len(tokens))
+    linked = (heads >= 0) & inside[heads]
+    linked[heads[inside & (heads >= 0)]] = True
 
     phrases = bio_spans(syntax._chunks)
     closest = nearest(expressions, phrases, tokens.sentence_bounds)
-    in_closest = np.zeros(len(tokens), dtype=bool)
-    in_closest[tokens_in(phrases[closest[closest >= 0]])[0]] = True
+    in_closest = mask_of(phrases[closest[closest >= 0]], len(tokens))
 
     sentences = owners_of(tokens.sentence_bounds)
     return {
         "tk": tokens.words.keys().take(tokens.ids),
         "pos": syntax._tags.keys(),
-        "dLn": 1 + linked,
-        "wDs": 1 + in_closest,
-        "sSn": 1 + np.isin(sentences, sentences[places]),
+        "dLn": 1 + (linked & ~inside),
+        "wDs": 1 + (in_closest & ~inside),
+        "sSn": 1 + np.isin(sentences, sentences[inside]),
     }
 
 

@@ -2,7 +2,7 @@
 model makes of the expression, its neighbourhood, its sentence and its text.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,16 +18,32 @@ from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
 from mcx.targets.domain import log_odds
 from mcx.targets.learning import fit_twice
 from mcx.targets.marks import Marks
-from mcx.targets.spans import enclosing, tokens_in, widened
-from mcx.text.tokens import Tokens
+from mcx.targets.spans import enclosing, excerpts, tokens_in, widened
 
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
 ROLES = ("inside", "near", "far", "first", "target")
-TEMPLATES = ["inside|word", "inside|word[-1]|word", "inside|class3", "inside|polarity|tag", "inside|word[-1]|polarity", "inside|word[-1]|class2", "inside|suffix3", "inside|word|target", "near|word", "near|polarity", "far|word", "first", "first|word[-1]", "first|word[-2]|word[-1]", "first|target", "first|word[-1]|class1"]
+TEMPLATES = [
+    "inside|word",
+    "inside|word[-1]|word",
+    "inside|class3",
+    "inside|polarity|tag",
+    "inside|word[-1]|polarity",
+    "inside|word[-1]|class2",
+    "inside|suffix3",
+    "inside|word|target",
+    "near|word",
+    "near|polarity",
+    "far|word",
+    "first",
+    "first|word[-1]",
+    "first|word[-2]|word[-1]",
+    "first|target",
+    "first|word[-1]|class1",
+]
 N_SCOPES = 4
 N_SCORES = 3 * N_SCOPES
-SETTINGS = dict(c2=1.5, delta=1e-3)
+SETTINGS = Settings(c2=1.5, delta=1e-3, all_possible_states=True)
 BALANCE = 0.3  # rarer polarities weigh more, by this power of their rarity: complaints matter most
 
 
@@ -43,7 +59,7 @@ class PolarityModel:
         sequences = _describe(context, marks.targets, marks.expressions, templates, grow=True)
         counts = np.bincount(marks.polarities)
         importance = (counts.max() / counts[marks.polarities]) ** BALANCE
-        settings = Settings(**SETTINGS, all_possible_states=True, n_jobs=n_jobs)
+        settings = replace(SETTINGS, n_jobs=n_jobs)
         fits = fit_twice(
             sequences, marks.polarities, len(POLARITIES), settings, held_out[marks.texts], None, importance
         )
@@ -108,14 +124,3 @@ def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array
     odds = log_odds(context.sentiment, excerpts(tokens, np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
     odds = odds[which].reshape(N_SCOPES, -1).T
     return np.hstack([np.tanh(odds / 4), np.tanh(odds), np.abs(np.tanh(odds / 2))])
-
-
-def excerpts(tokens: Tokens, spans: Array) -> Tokens:
-    """Each span as a text of its own."""
-    places, bounds = tokens_in(spans)
-    opens = np.zeros(len(tokens) + 1, dtype=bool)
-    opens[tokens.sentence_bounds] = True
-    breaks = np.append(opens[places], True)
-    breaks[bounds] = True
-    columns = (column.take(places) for column in (tokens.ids, tokens.starts, tokens.ends))
-    return Tokens(tokens.words, *columns, np.flatnonzero(breaks), bounds)

@@ -16,9 +16,9 @@ from mcx.targets.polarity import PolarityModel
 from mcx.targets.spans import Likely, distinct, mask_of, tokens_in, without_overlaps
 
 SPAN_FLOOR = 0.03
-EXPRESSION_FLOOR = 0.12  # of an expression's being there at all, whatever its exact ends
+EXPRESSION_FLOOR = 0.15  # of an expression's being there at all, whatever its exact ends
 CANDIDATE_FLOOR = 0.04
-N_FEATURES = 12
+N_FEATURES = 17
 HELD_OUT_EVERY = 6
 FEWEST_TO_CALIBRATE = 300  # opinions
 
@@ -43,8 +43,9 @@ class RichModel:
         held_out &= len(marks) >= FEWEST_TO_CALIBRATE
         stated, aimed = marks.expressions[:, 0] >= 0, marks.targets[:, 0] >= 0
         signed = (marks.polarities >= 0) & (stated | aimed)
+        veiled = context.with_nouns_hidden()
         stages = zip(
-            crfs.fit_finder(context, marks, held_out, n_jobs),
+            crfs.fit_finder(veiled, marks, held_out, n_jobs),
             crfs.fit_linker(context, marks, held_out, n_jobs) if stated.any() else (None, None),
             PolarityModel.fit(context, marks[signed], held_out, n_jobs) if signed.any() else (None, None),
             strict=True,
@@ -72,49 +73,45 @@ class RichModel:
         opinions, features, rows = self._candidates(context, given)
         scores = confidence(features, self.calibration[int(given is not None)])
         aimed, linked = opinions.targets[:, 0] >= 0, rows >= 0
-        best = np.zeros(rows.max(initial=0) + 2)
-        np.maximum.at(best, rows, scores)
-        leads = linked & (scores == best[rows])
+        leads = linked & (scores == _group_maxima(scores, rows))
         # An expression has targets or has none. A given one always yields its best reading.
         keep = (aimed | leads) & (scores >= threshold)
-        has_target = np.zeros(len(best), dtype=bool)
-        has_target[rows[keep & aimed]] = True
+        has_target = _group_maxima(1.0 * (keep & aimed), rows) > 0
         if given is not None:
-            keep |= leads & ~has_target[rows]
-        keep &= aimed | ~has_target[rows]
-        keep &= (
-            linked
-            | ~mask_of(opinions.targets[keep & aimed & linked], len(context.tokens))[
-                opinions.targets[:, 1] - 1
-            ]
-        )
+            keep |= leads & ~has_target
+        keep &= aimed | ~has_target
+        taken = mask_of(opinions.targets[keep & aimed & linked], len(context.tokens))
+        keep &= linked | ~taken[opinions.targets[:, 1] - 1]
         return opinions[keep], scores[keep], rows[keep]
 
     def _candidates(self, context: Context, given: Array | None) -> Candidates:
         """List the plausible opinions, with the evidence for each."""
+        likely = crfs.find(self.finder, context, SPAN_FLOOR, given)
+        expressions, exact = _best_expressions(likely) if given is None else (given, np.ones(len(given)))
+        present, aiming = _presence(likely, expressions)
         if given is None:
-            likely = crfs.find(self.finder, context, SPAN_FLOOR)
-            expressions, exact, present = _best_expressions(likely)
+            kept = present >= EXPRESSION_FLOOR
+            expressions, exact, present, aiming = expressions[kept], exact[kept], present[kept], aiming[kept]
         else:
-            expressions, exact, present = given, np.ones(len(given)), np.ones(len(given))
+            present = exact
         rows, targets, linked = np.zeros(0, dtype=np.int64), expressions[:0], np.zeros(0)
         if self.linker is not None:
             rows, targets, linked = crfs.link(self.linker, context, expressions, SPAN_FLOOR)
-        found = np.zeros(len(rows)) if given is not None else _target_probabilities(likely, targets)
+        found = _target_probabilities(likely, targets)
         # Of an expression's overlapping targets only the likeliest stays. Each expression gets its own stretch.
         kept = (targets[:, 0] < 0) & ((present[rows] * linked >= CANDIDATE_FLOOR) | (given is not None))
         aimed = np.flatnonzero((targets[:, 0] >= 0) & (present[rows] * linked >= CANDIDATE_FLOOR))
         apart = _set_apart(targets[aimed], rows[aimed], expressions)
         kept[aimed[without_overlaps(apart, linked[aimed] + found[aimed])]] = True
         rows, targets, linked, found = rows[kept], targets[kept], linked[kept], found[kept]
-        evidence = np.stack([present[rows], exact[rows], linked, found], axis=1)
+        evidence = np.stack([present[rows], exact[rows], aiming[rows], linked, found], axis=1)
         expressions = expressions[rows]
 
         if given is None and self.lone_targets:
             lone = np.flatnonzero(likely.kinds == crfs.TARGET)
             lone = lone[without_overlaps(likely.spans[lone], likely.probabilities[lone])]
-            evidence = np.vstack([evidence, np.ones((len(lone), 4))])
-            evidence[len(rows) :, 2:] = likely.probabilities[lone, None]
+            evidence = np.vstack([evidence, np.ones((len(lone), 5))])
+            evidence[len(rows) :, 3:] = likely.probabilities[lone, None]
             rows, targets = np.append(rows, np.full(len(lone), -1)), np.vstack([targets, likely.spans[lone]])
             expressions = np.vstack([expressions, np.full((len(lone), 2), -1)])
 
@@ -125,7 +122,7 @@ class RichModel:
         places = np.maximum(targets[:, 0], expressions[:, 0])
         texts = np.searchsorted(context.tokens.text_bounds, places, side="right") - 1
         opinions = Marks(texts, targets, expressions, polarities)
-        return Candidates(opinions, _features(opinions, evidence, sureness), rows)
+        return Candidates(opinions, _features(opinions, rows, evidence, sureness), rows)
 
     def _state(self) -> State:
         return {
@@ -149,8 +146,8 @@ class RichModel:
         )
 
 
-def _best_expressions(likely: Likely) -> tuple[Array, Array, Array]:
-    """Choose expressions that do not overlap. Returns each one's probability, and that of any in its place."""
+def _best_expressions(likely: Likely) -> tuple[Array, Array]:
+    """Choose expressions that do not overlap. Returns them with their probabilities."""
     of_expression = likely.kinds != crfs.TARGET
     size = len(likely.covered) + 1
     keys, which = np.unique(likely.spans[of_expression] @ [size, 1], return_inverse=True)
@@ -159,11 +156,15 @@ def _best_expressions(likely: Likely) -> tuple[Array, Array, Array]:
         np.bincount(which, likely.probabilities[of_expression]),
     )
     chosen = without_overlaps(spans, exact)
-    spans, exact = spans[chosen], exact[chosen]
-    places, bounds = tokens_in(spans)
-    present = np.maximum.reduceat(likely.covered[places, crfs.EXPRESSION :].sum(axis=1), bounds[:-1])
-    kept = present >= EXPRESSION_FLOOR
-    return spans[kept], exact[kept], present[kept]
+    return spans[chosen], exact[chosen]
+
+
+def _presence(likely: Likely, expressions: Array) -> tuple[Array, Array]:
+    """The probability that there is some expression in each one's place, and then that it has a target."""
+    places, bounds = tokens_in(expressions)
+    aimed, bare = likely.covered[places, crfs.EXPRESSION :].T
+    sums = [np.add.reduceat(each, bounds[:-1]) for each in (aimed, aimed + bare + 1e-9)]
+    return np.maximum.reduceat(aimed + bare, bounds[:-1]), sums[0] / sums[1]
 
 
 def _target_probabilities(likely: Likely, targets: Array) -> Array:
@@ -181,10 +182,22 @@ def _set_apart(targets: Array, rows: Array, expressions: Array) -> Array:
     return targets + (room - expressions[:, 1])[rows, None]
 
 
-def _features(opinions: Marks, evidence: Array, sureness: Array) -> Array:
-    present, exact, linked, found = evidence.T
+def _group_maxima(values: Array, groups: Array) -> Array:
+    """For each value, the largest in its group. Groups are numbered from -1."""
+    largest = np.zeros(groups.max(initial=0) + 2)
+    np.maximum.at(largest, groups, values)
+    return largest[groups]
+
+
+def _features(opinions: Marks, rows: Array, evidence: Array, sureness: Array) -> Array:
+    present, exact, aiming, linked, found = evidence.T
     bare, lone = opinions.targets[:, 0] < 0, opinions.expressions[:, 0] < 0
     paired = ~bare & ~lone
+    # A weak link is weaker still if its expression has a better target, or its target a better expression.
+    behind = [
+        (_group_maxima(linked * paired, groups) - linked) * paired
+        for groups in (rows, opinions.targets[:, 1])
+    ]
     return np.stack(
         [
             logit(present * linked * sureness),
@@ -194,6 +207,9 @@ def _features(opinions: Marks, evidence: Array, sureness: Array) -> Array:
             logit(found) * lone,
             logit(linked) * bare,
             logit(present) * bare,
+            logit(aiming) * bare,
+            logit(aiming) * paired,
+            *(*behind, behind[0] * behind[1]),
             *(paired, bare, lone),
         ],
         axis=1,

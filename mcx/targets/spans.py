@@ -10,6 +10,7 @@ import numpy as np
 from mcx._ext import spans as kernels
 from mcx._types import Array, bounds_of
 from mcx.crf.lattice import Lattice
+from mcx.text.tokens import Tokens
 
 BEGIN, INSIDE, END, SINGLE = range(1, 5)
 
@@ -70,11 +71,23 @@ def enclosing(spans: Array, bounds: Array) -> Array:
 
 
 def widened(spans: Array, reach: int, bounds: Array) -> Array:
-    """Each span with `reach` more tokens on either side, within its run of `bounds`."""
+    """Each span with `reach` more tokens on either side, but none from another run of `bounds`."""
     limits = enclosing(spans, bounds)
+    limits[:, 1] = np.maximum(limits[:, 1], spans[:, 1])
     return (spans + np.array([-reach, reach])).clip(limits[:, :1], limits[:, 1:])
 
 
 def without_overlaps(spans: Array, scores: Array) -> Array:
     """Choose spans greedily, the best first. Returns their rows in order."""
     return np.flatnonzero(kernels.choose(np.ascontiguousarray(spans), np.argsort(-scores, kind="stable")))
+
+
+def excerpts(tokens: Tokens, spans: Array) -> Tokens:
+    """Each span as a text of its own."""
+    places, bounds = tokens_in(spans)
+    opens = np.zeros(len(tokens) + 1, dtype=bool)
+    opens[tokens.sentence_bounds] = True
+    breaks = np.append(opens[places], True)
+    breaks[bounds] = True
+    columns = (column.take(places) for column in (tokens.ids, tokens.starts, tokens.ends))
+    return Tokens(tokens.words, *columns, np.flatnonzero(breaks), bounds)

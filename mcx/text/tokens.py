@@ -61,12 +61,17 @@ class Tokens:
         words = [spellings[word] for word in self.ids.tolist()]
         return [words[start:stop] for start, stop in pairwise(self.sentence_bounds.tolist())]
 
+    @staticmethod
+    def plain(words: Iterable[str]) -> list[str]:
+        """Spell quotation marks as the tokeniser does."""
+        return [word.translate(_PLAIN_QUOTES) for word in words]
+
     @classmethod
     def from_sentences(cls, sentences: Sequence[Sequence[str]]) -> "Tokens":
         """Take words that are already cut. Each sentence is a text: its words joined by spaces."""
         flat = list(chain.from_iterable(sentences))
         words = StringTable()
-        ids = words.add([word.translate(_PLAIN_QUOTES) for word in flat])
+        ids = words.add(cls.plain(flat))
         bounds = bounds_of([len(sentence) for sentence in sentences])
         lengths = np.array([len(word) for word in flat], dtype=np.int64)
         places = bounds_of(lengths + 1)

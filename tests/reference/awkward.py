@@ -3,9 +3,12 @@
 import random
 
 PIECES = [
-    *"The fan is quiet a I good GREAT battery internationalisation Mr etc isn can n t s ll D 7 4.5 1,000".split(),
-    *"http://a.b/c www.x.org https &amp; &#39; &#x1F60D; &eacute; &#0; &nope; & <br/> </p> <b> <sigh> <".split(),
-    *". . . ... … ! ? 。 , : ; - ( ) :) ;-( ' ' ’ 't n't \" “ = > / # café É İ ß 日本 ไทย 한 ½ 😍 👍🏽 ❤️ 🇫 🇷".split(),
+    *"""
+    The fan is quiet a I good GREAT battery internationalisation Mr etc isn can n t s ll D 7 4.5 1,000
+    http://a.b/c www.x.org https &amp; &#39; &#x1F60D; &eacute; &#0; &nope; & <br/> </p> <b> <sigh> <
+    . . . ... … ! ? 。 , : ; - ( ) :) ;-( ' ' ’ 't n't " “ = > / #
+    café É İ ß 日本 ไทย 한 ½ 😍 👍🏽 ❤️ 🇫 🇷
+    """.split(),
     *[" "] * 25,
     *["\n", "\r\n", "\n\n", "\t", "\x00", "\x7f", "\ud800", "\ufffd", "\u200d", "\u0301", "\xa0", "\u2029"],
     '<a href="x">',

@@ -76,7 +76,8 @@ def word_at(text, kinds, at):
         and text[mark + 1] in "tT"
         and kinds[mark + 2] not in WORD
     ):
-        return [(at, end - 1, text[at : end - 1])][: end - 1 - at] + [(end - 1, mark + 2, "n't")]
+        verb = [(at, end - 1, text[at : end - 1])] if end - 1 > at else []
+        return [*verb, (end - 1, mark + 2, "n't")]
     return [(at, end, text[at:end])]
 
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import mcx
 from mcx.text import vocabulary
 
-WORDS = "the The fan fans is not very quiet Quiet noisy running café CAFÉ 12 international internationally".split()
+WORDS = "the The fan is not quiet Quiet noisy running café CAFÉ 12 international internationally".split()
 
 
 def texts_of(seed, count=60, words=WORDS):

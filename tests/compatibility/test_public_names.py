@@ -1,0 +1,68 @@
+"""What is public stays supported. `public.txt` may gain lines, and a signature may gain optional arguments."""
+
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+import mcx
+from mcx.analysis.aspects import Aspect, Aspects
+from mcx.analysis.result import Analysis, AnalysisStream, Review
+from mcx.cli.main import cli
+from mcx.syntax.annotations import Word
+
+RETURNED = (Analysis, AnalysisStream, Review, Aspects, Aspect, Word)  # not exported, but users hold them
+
+
+def signature(function):
+    full = inspect.signature(function)
+    parameters = [p.replace(annotation=p.empty) for p in full.parameters.values() if p.name != "self"]
+    return str(full.replace(parameters=parameters, return_annotation=full.empty))
+
+
+def describe(name, value, made_by_users=True):
+    if not inspect.isclass(value):
+        yield name + signature(value)
+    elif issubclass(value, Exception):
+        yield f"{name} < {value.__base__.__name__}"
+    else:
+        yield name + (signature(value) if made_by_users else "")
+        ours = [kind for kind in value.__mro__ if kind.__module__.startswith("mcx")]
+        members = {member for kind in ours for member in [*vars(kind), *inspect.get_annotations(kind)]}
+        for member in sorted(member for member in members if not member.startswith(("_", "set_"))):
+            found = getattr(value, member, None)
+            yield f"{name}.{member}" + (
+                signature(found) if inspect.isfunction(found) or inspect.ismethod(found) else ""
+            )
+
+
+def commands(name, command):
+    if isinstance(command, click.Group):
+        for child in command.list_commands(None):
+            yield from commands(f"{name} {child}", command.get_command(None, child))
+    else:
+        yield from (f"{name} {' '.join(option.opts + option.secondary_opts)}" for option in command.params)
+
+
+def public():
+    for module in (mcx, mcx.datasets, mcx.evaluation, mcx.distributed):
+        for name in module.__all__:
+            yield from describe(f"{module.__name__}.{name}", getattr(module, name))
+    for kind in RETURNED:
+        yield from describe(kind.__name__, kind, made_by_users=False)
+    yield from commands("mcx", cli)
+
+
+def test_public_names_signatures_and_flags_are_pinned():
+    assert list(public()) == Path(__file__).with_name("public.txt").read_text("utf-8").splitlines()
+
+
+def test_importing_mcx_loads_nothing_heavy():
+    code = "import mcx, sys; print(*sorted({'numba', 'sklearn', 'nltk', 'pandas'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+if __name__ == "__main__":
+    print(*public(), sep="\n")
