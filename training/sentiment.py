@@ -118,7 +118,7 @@ def pruned(source: Source) -> Source:
         model=Linear(model.vocabulary.select(kept), rounded(model.weights[kept]), model.bias + dropped),
         rates=rounded(source.rates[kept]),
         shares=np.array([0.5, 0.5]),  # until it has seen a user's texts, the model favours neither class
-        n_cells=int(source.n_cells * source.rates[kept].sum() / source.rates.sum()),
+        cells=(source.cells * source.rates[kept].sum(axis=0) / source.rates.sum(axis=0)).astype(np.int64),
     )
 
 

@@ -98,7 +98,10 @@ def read_lexicon(path: StrPath) -> list[str]:
     """
     path = Path(path)
     files = [path / "negative-words.txt", path / "positive-words.txt"] if path.is_dir() else [path]
-    return [line for file in files for _, line in _lines(file) if not line.startswith(";")]
+    words = [line for file in files for _, line in _lines(file) if not line.startswith(";")]
+    if not words:
+        raise ValueError(f"{path} holds no words")
+    return words
 
 
 def _lines(path: StrPath) -> Iterator[tuple[int, str]]:
@@ -116,11 +119,15 @@ def _collect(
             text, label = parse(line)
         except KeyError as error:
             raise ValueError(f"{path}, line {number}: the field {error} is missing") from None
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{path}, line {number}: this is not one JSON record ({error.msg})") from None
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise ValueError(f"{path}, line {number}: {error}") from None
         if label in wanted:
             corpus.texts.append(text)
             corpus.labels.append(label)
+    if not corpus.texts:
+        raise ValueError(f"{path} holds no labelled text")
     return corpus
 
 
@@ -140,7 +147,10 @@ def _titled(title: str | None, text: str) -> str:
 
 
 def _polarity(rating: Any) -> str:
-    stars = float(rating)
+    try:
+        stars = float(rating)
+    except (TypeError, ValueError):
+        raise ValueError(f"the rating {rating!r:.40} is not a number") from None
     if not 1 <= stars <= 5:
         raise ValueError(f"the rating {stars:g} is not from 1 to 5")
     return "neutral" if stars == MIDDLE_RATING else "positive" if stars > MIDDLE_RATING else "negative"

@@ -10,6 +10,7 @@ from mcx.evaluation.sentiment import SentimentScore, score_probabilities
 from mcx.evaluation.sentiment_corpora import (
     BLITZER,
     BLITZER_PAIRS,
+    STARS,
     STARS_PAIRS,
     WEBIS_PAIRS,
     Corpora,
@@ -22,6 +23,11 @@ from mcx.evaluation.table import Table
 from mcx.sentiment.classifier import SentimentClassifier
 
 BALANCES = (0.1, 0.3, 0.5, 0.7, 0.9)
+BALANCE_PAIRS = {
+    "Books to Amazon": STARS_PAIRS,
+    "Amazon home, 90% positive, to Amazon": [("stars home", name) for name in STARS if name != "stars home"],
+    "German": WEBIS_PAIRS,
+}
 METRICS = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 DEVELOPMENT = "Development figures: the defaults were chosen with these targets."
 
@@ -130,7 +136,7 @@ class _Trials:
 
     def balance_table(self) -> Table:
         rows: list[list[Any]] = []
-        for name, pairs in (("Amazon", STARS_PAIRS), ("German", WEBIS_PAIRS)):
+        for name, pairs in BALANCE_PAIRS.items():
             for share in BALANCES:
                 figures = []
                 for source, target in pairs:
@@ -139,7 +145,7 @@ class _Trials:
                     scores = [_score(model, corpus).macro_f1, _score(adapted, corpus).macro_f1]
                     figures.append([adapted.target_prior_[1], _share_error(adapted, corpus), *scores])
                 rows.append([name, *_percent(share, *np.mean(figures, axis=0))])
-        columns = ["Targets", "Positive", "Estimated", "Share error", "Macro-F1", "Macro-F1, adapted"]
+        columns = ["Pairs", "Positive", "Estimated", "Share error", "Macro-F1", "Macro-F1, adapted"]
         return Table("Targets resampled to other class balances, %", columns, rows, f"Means. {DEVELOPMENT}")
 
 

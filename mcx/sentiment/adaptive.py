@@ -21,8 +21,8 @@ from mcx.text.tokens import Tokens
 
 FEWEST_TEXTS = 30
 LEAST_OVERLAP = 0.2  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
-SURELY_ONE_CLASS = 0.975
-PERHAPS_ONE_CLASS = 0.91
+SURELY_ONE_CLASS = 0.97
+PERHAPS_ONE_CLASS = 0.95
 SHORT_TAIL = 0.95
 
 

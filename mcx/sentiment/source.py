@@ -29,14 +29,14 @@ class Source:
     model: Linear  # calibrated for classes of equal share
     rates: Array  # float32, terms by classes: the mean, over a class's texts, of presence times scale
     shares: Array  # of the classes, among the labelled texts
-    n_cells: int  # pairs of a text and a term that it holds
+    cells: Array  # for each class, the pairs of a text and a term that it holds
 
     def _state(self) -> State:
         return {
             "model": self.model._state(),
             "rates": self.rates,
             "shares": self.shares,
-            "cells": self.n_cells,
+            "cells": self.cells,
         }
 
     @classmethod
@@ -44,9 +44,9 @@ class Source:
         model = Linear._from_state(state["model"], n_classes)
         rates = stored_array(state, "rates", np.float32, model.weights.shape)
         shares = stored_array(state, "shares", np.float64, (n_classes,))
+        cells = stored_array(state, "cells", np.int64, (n_classes,), within=(0, 1 << 50))
         require((rates >= 0).all() and rates.any() and (shares > 0).all(), "a frequency is not positive")
-        require(type(state["cells"]) is int and 0 < state["cells"] < 1 << 62, "the corpus has no size")
-        return cls(model, rates, shares, state["cells"])
+        return cls(model, rates, shares, cells)
 
 
 def fit_source(
@@ -80,8 +80,8 @@ def fit_source(
     model = Linear(vocabulary, weights.astype(np.float32), (bias - bias.mean()).astype(np.float32))
     weighted = members * importance[:, None]
     rates = presence.per_term(weighted * presence.scales[:, None]) / weighted.sum(axis=0)
-    n_cells = int(presence.per_term(np.ones((len(labels), 1))).sum())
-    return Source(model, rates.astype(np.float32), members.mean(axis=0), n_cells)
+    cells = presence.per_term(members).sum(axis=0).astype(np.int64)
+    return Source(model, rates.astype(np.float32), members.mean(axis=0), cells)
 
 
 def _importance(labels: Array, domains: Array) -> Array:

@@ -41,9 +41,10 @@ def spread_polarity(target: Target, shares: Array, rounds: int = ROUNDS) -> tupl
         scores = source_scores + weight * evidence
         logits = to_spread(SHARPENING, scores) * scores
 
-    # The model will meet both new texts and the seeds themselves. Counting half a text less keeps it from
-    # learning the seeds by heart, and the bias is set by `scores`, in which every text is as if new.
-    weights = source_weights + weight * _centred(without_member + without_other) / 2
+    # In `scores` every text is as if new. So that new texts are scored alike, the final polarities are those
+    # that an average seed saw, and `scores` set the bias.
+    polarities = shares * without_member + (1 - shares) * without_other
+    weights = source_weights + weight * _centred(polarities)
     slope = to_spread(SHARPENING, target.scores(weights))
     bias = matching_bias(slope * scores[usable], shares)
     linear = Linear(target.vocabulary, (slope * weights).astype(np.float32), bias.astype(np.float32))
@@ -69,7 +70,7 @@ def _source_leaning(target: Target) -> Array:
     """The square root of each term's smoothed count ratio in the source, for each class against the rest."""
     n_classes = target.source_rates.shape[1]
     totals = np.maximum(target.source_rates.sum(axis=0), TINY)
-    counts = target.source_rates * (target.source.n_cells / n_classes / totals)
+    counts = target.source_rates * (target.source.cells.sum() / n_classes / totals)
     others = (counts.sum(axis=1, keepdims=True) - counts) / (n_classes - 1)
     return np.sqrt((counts + 1) / (others + 1))
 

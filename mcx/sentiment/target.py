@@ -11,7 +11,10 @@ from mcx.sentiment.source import Source
 from mcx.text.vocabulary import Vocabulary
 
 MIN_TEXTS = 2  # a term of one text links it to no other
-SURPLUS = 3.0  # how much commoner than in any source class a term may be, and still count in full
+# How much commoner, and how much rarer, than in any source class a term may be and still count in full.
+SURPLUS = 3.0
+SHORTFALL = 1.5
+SMOOTHING = 2.0  # texts
 DOMAIN_DISCOUNT = 0.8  # logits are a little too sure away from the domain that calibrated them
 GAINS = (1.0, 20.0)
 TINY = 1e-12
@@ -58,15 +61,23 @@ class Target:
         of its weight is replaced by its mean effect in the source.
         """
         one_text = self.presence.scales[self.usable].mean() / self.usable.sum()
-        lowest = self._length * self.source_rates.min(axis=1)
-        highest = self._length * self.source_rates.max(axis=1)
-        trust = np.minimum(1, (self.rates + one_text) / (lowest + one_text))
+        expected = self._length * self._smoothed_rates()
+        lowest, highest = expected.min(axis=1), expected.max(axis=1)
+        trust = np.minimum(1, SHORTFALL * (self.rates + one_text) / (lowest + one_text))
         trust *= np.minimum(1, SURPLUS * (highest + SURPLUS * one_text) / (self.rates + one_text))
 
         trusted = self.source_weights * trust[:, None]
-        replaced = np.einsum("t,tc->c", self._source_means, self.source_weights - trusted)
-        logits = self.scores(trusted)[self.usable] + self._length * (replaced + self.source.model.bias)
+        replaced = np.einsum("t,tc->c", expected.mean(axis=1), self.source_weights - trusted)
+        logits = self.scores(trusted)[self.usable] + replaced + self._length * self.source.model.bias
         return likeliest_shares(DOMAIN_DISCOUNT * self.gain * logits, PULL)
+
+    def _smoothed_rates(self) -> Array:
+        """Draw each class's rates towards the pooled ones: in a small class, a rare term's is mostly luck."""
+        counts_per_rate = self.source.cells / (self.source_rates.sum(axis=0) + TINY)
+        shares = (self.source.cells + 1) / (self.source.cells + 1).sum()
+        pooled = np.einsum("tc,c->t", self.source_rates, shares)[:, None]
+        by_class = np.asfortranarray(pooled / (pooled * counts_per_rate + SMOOTHING))
+        return (self.source_rates * counts_per_rate + SMOOTHING) * by_class
 
     @cached_property
     def gain(self) -> float:

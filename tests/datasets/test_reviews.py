@@ -64,6 +64,12 @@ def test_a_bad_line_is_named(write, reader, line, message):
         reader(write("corpus", f"\n{line}\n"))
 
 
+@pytest.mark.parametrize("reader", [read_amazon_stars, read_webis, read_dynasent, read_lexicon])
+def test_an_empty_file_is_refused(write, reader):
+    with pytest.raises(ValueError, match="holds no"):
+        reader(write("corpus", "\n"))
+
+
 def test_the_real_corpora(data):
     assert Counter(read_blitzer(data / "blitzer/dvd").labels) == {"negative": 1000, "positive": 1000}
     assert Counter(read_webis(data / "webis_de/music.jsonl").labels) == {"negative": 1000, "positive": 1000}

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from mcx import SentimentClassifier
-from mcx.evaluation.sentiment_corpora import BLITZER, STARS, WEBIS, Corpora, true_shares
+from mcx.evaluation.sentiment_corpora import BLITZER, STARS, WEBIS, Corpora, resampled, true_shares
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,12 @@ def test_skewed_targets(corpora):
         scores.append(f1_score(corpus.labels, model.predict(corpus.texts), average="macro"))
     assert np.mean(errors) <= 0.06
     assert np.mean(scores) >= 0.7
+
+
+def test_a_skewed_source(corpora):
+    source = SentimentClassifier().fit(*corpora["stars home"])
+    for target in (corpora["stars pet"], corpora["stars toy"], resampled(corpora["stars pet"], 0.5)):
+        np.testing.assert_allclose(source.adapt(target.texts).target_prior_, true_shares(target), atol=0.07)
 
 
 def test_three_classes(corpora):

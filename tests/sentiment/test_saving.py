@@ -37,7 +37,7 @@ def test_a_loaded_model_adapts_without_its_corpus(unadapted, adapted, fans, tmp_
         ("adaptive linear weights", lambda weights: weights * np.nan),
         ("adaptive linear vocabulary grams", lambda grams: grams + 10**6),
         ("adaptive source rates", lambda rates: -rates),
-        ("adaptive source cells", lambda _: 0),
+        ("adaptive source cells", lambda cells: -cells),
         ("adaptive source model bias", lambda bias: bias[:1]),
     ],
 )
