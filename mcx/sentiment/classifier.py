@@ -122,7 +122,8 @@ class SentimentClassifier(Estimator):
         AdaptationWarning
             If the texts are too few, all of one class, or unrelated. The unadapted model is then returned.
         """
-        return self._adapt_tokens(tokenize(texts, self.n_jobs), prior)
+        corpus = self._adaptive("adapt").corpus(tokenize(texts, self.n_jobs), self.n_jobs)
+        return self._adapt_corpus(corpus, prior)
 
     def predict(self, X: Iterable[str]) -> Array:
         """Return the likeliest class of each text."""
@@ -231,8 +232,8 @@ class SentimentClassifier(Estimator):
         self.classes_ = classes
         return self
 
-    def _adapt_tokens(self, tokens: Tokens, prior: Any = None) -> Self:
-        return self._adapt_corpus(self._adaptive("adapt").corpus(tokens, self.n_jobs), prior)
+    def _adapt_tokens(self, tokens: Tokens) -> Self:
+        return self._adapt_corpus(self._adaptive("adapt").corpus(tokens, self.n_jobs))
 
     def _adapt_corpus(self, corpus: Corpus, prior: Any = None) -> Self:
         adapted = copy(self)

@@ -11,14 +11,13 @@ from mcx.sentiment.source import Source
 from mcx.text.vocabulary import Vocabulary
 
 MIN_TEXTS = 2  # a term of one text links it to no other
-# How much commoner, and how much rarer, than in any source class a term may be and still count in full.
-SURPLUS = 3.0
-SHORTFALL = 1.5
-SMOOTHING = 2.0  # texts
+SURPLUS = 4.0  # how much commoner than in any source class a term may be, and still count in full
+SLACK = 2.0  # target texts: a smaller difference from the source may be chance
+SMOOTHING = 2.0  # texts added to each class's count of a term
 DOMAIN_DISCOUNT = 0.8  # logits are a little too sure away from the domain that calibrated them
+PULL = 0.02  # towards equal shares; it matters only where the logits say little
 GAINS = (1.0, 20.0)
 TINY = 1e-12
-PULL = 0.02  # towards equal shares; it matters only where the logits say little
 
 
 class Target:
@@ -61,10 +60,11 @@ class Target:
         of its weight is replaced by its mean effect in the source.
         """
         one_text = self.presence.scales[self.usable].mean() / self.usable.sum()
+        slack = SLACK * one_text
         expected = self._length * self._smoothed_rates()
         lowest, highest = expected.min(axis=1), expected.max(axis=1)
-        trust = np.minimum(1, SHORTFALL * (self.rates + one_text) / (lowest + one_text))
-        trust *= np.minimum(1, SURPLUS * (highest + SURPLUS * one_text) / (self.rates + one_text))
+        trust = np.minimum(1, (self.rates + slack) / (lowest + one_text))
+        trust *= np.minimum(1, SURPLUS * (highest + slack) / (self.rates + one_text))
 
         trusted = self.source_weights * trust[:, None]
         replaced = np.einsum("t,tc->c", expected.mean(axis=1), self.source_weights - trusted)
