@@ -24,7 +24,7 @@ test-external: $(VENV)/.with-external
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint src_ext/*.pyx src_ext/*.pxd
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint src_ext/*.pyx src_ext/*.pxd
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

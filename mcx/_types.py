@@ -1,7 +1,7 @@
 """Types shared by every layer."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
@@ -62,15 +62,22 @@ class OpinionTable:
         return [opinions[start:stop] for start, stop in pairwise(self.bounds.tolist())]
 
     def _opinions(self, rows: slice) -> list[Opinion]:
-        columns = (self.targets, self.expressions, self.polarities, self.confidences)
-        return [
-            Opinion(_span(target), _span(expression), POLARITIES[code] if code >= 0 else None, confidence)
-            for target, expression, code, confidence in zip(*(c[rows].tolist() for c in columns), strict=True)
-        ]
+        names = np.array([*POLARITIES, None], dtype=object)[self.polarities[rows]].tolist()
+        columns = (
+            _spans(self.targets[rows]),
+            _spans(self.expressions[rows]),
+            names,
+            self.confidences[rows].tolist(),
+        )
+        return list(
+            map(tuple.__new__, repeat(Opinion), zip(*columns, strict=True))
+        )  # skips a Python call each
 
 
-def _span(pair: list[int]) -> Span | None:
-    return Span(*pair) if pair[0] >= 0 else None
+def _spans(pairs: Array) -> list[Span | None]:
+    return [
+        tuple.__new__(Span, pair) if pair[0] >= 0 else None for pair in zip(*pairs.T.tolist(), strict=True)
+    ]
 
 
 def bounds_of(lengths: Any) -> Array:
@@ -81,3 +88,10 @@ def bounds_of(lengths: Any) -> Array:
 def owners_of(bounds: Array) -> Array:
     """Say, for each item, which of the runs in `bounds` holds it."""
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def tokens_in(spans: Array) -> tuple[Array, Array]:
+    """The tokens of all the spans in a row, and the bounds of each span among them."""
+    lengths = spans[:, 1] - spans[:, 0]
+    bounds = bounds_of(lengths)
+    return np.arange(bounds[-1]) + np.repeat(spans[:, 0] - bounds[:-1], lengths), bounds

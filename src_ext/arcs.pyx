@@ -5,7 +5,7 @@ A feature is a hash of up to four values from the top of the stack (s0 to s2), t
 (b0 to b2) and the head of the arc being labelled (h). It picks one row of int16 weights, whose last cell
 holds further bits of the hash, so that a small table can tell most strangers from its own features.
 
-Each stage is a classifier of its own. The first is cheap, and decides alone when it has a clear lead.
+Each decision has two classifiers. The quick one is small, and decides alone when it has a clear lead.
 """
 
 from libc.stdint cimport INT32_MIN, int16_t, int32_t, int64_t, uint64_t
@@ -45,6 +45,8 @@ cpdef enum:
     MAX_TEMPLATES = 256
     MAX_RELATIONS = 255
 
+cdef int64_t NO_SCORE = -(1LL << 60)
+
 
 cdef struct Node:
     uint64_t[N_FIELDS] fields
@@ -52,9 +54,7 @@ cdef struct Node:
 
 cdef struct Scorer:
     const int32_t* parts  # four places in the frame for each template
-    const int32_t* stage_ends
-    int64_t stages
-    int32_t clear  # a lead that needs no further stage
+    int64_t templates
     int16_t* weights
     double* history  # in training: the sum of each update times its step, for averaging
     int64_t width
@@ -62,6 +62,11 @@ cdef struct Scorer:
     int64_t[MAX_TEMPLATES] rows
     int16_t[MAX_TEMPLATES] checks
     int16_t check_mask  # 0 in training, where the table is large and nothing is checked
+
+
+cdef struct Cascade:
+    Scorer[2] scorers  # the quick one, and the thorough one
+    int32_t clear
 
 
 cdef struct State:
@@ -80,12 +85,9 @@ cdef struct Learner:
     int32_t margin
 
 
-cdef Scorer scorer_of(
-    const int32_t[:, ::1] parts, const int32_t[::1] stage_ends, int32_t clear, int16_t[:, ::1] weights,
-    double[:, ::1] history,
-):
+cdef Scorer scorer_of(const int32_t[:, ::1] parts, int16_t[:, ::1] weights, double[:, ::1] history):
     cdef Scorer scorer
-    scorer.parts, scorer.stage_ends, scorer.stages, scorer.clear = &parts[0, 0], &stage_ends[0], len(stage_ends), clear
+    scorer.parts, scorer.templates = &parts[0, 0], parts.shape[0]
     scorer.weights, scorer.width = &weights[0, 0], weights.shape[1]
     scorer.history = NULL if history is None else &history[0, 0]
     scorer.shift = 65 - int(weights.shape[0]).bit_length()
@@ -93,18 +95,26 @@ cdef Scorer scorer_of(
     return scorer
 
 
+cdef Cascade cascade_of(quick, thorough, int32_t clear):
+    cdef Cascade cascade
+    cascade.scorers[0] = scorer_of(quick[0], quick[1], quick[2])
+    cascade.scorers[1] = scorer_of(thorough[0], thorough[1], thorough[2])
+    cascade.clear = clear
+    return cascade
+
+
 cdef inline uint64_t turned(uint64_t value, int bits) noexcept nogil:
     return value << bits | value >> (64 - bits)
 
 
-cdef inline void find_rows(Scorer* scorer, const State* state, int64_t first, int64_t last) noexcept nogil:
+cdef inline void find_rows(Scorer* scorer, const State* state) noexcept nogil:
     cdef const uint64_t* frame = <const uint64_t*>state.frame
-    cdef const int32_t* part = scorer.parts + 4 * first
+    cdef const int32_t* part = scorer.parts
     cdef int16_t* weights = scorer.weights
     cdef int64_t t, row, width = scorer.width
     cdef int shift = scorer.shift - CHECK_BITS
     cdef uint64_t key
-    for t in range(first, last):
+    for t in range(scorer.templates):
         key = t * 0xD6E8FEB86659FD93ULL + frame[part[0]] + turned(frame[part[1]], 13)
         key += turned(frame[part[2]], 29) + turned(frame[part[3]], 43)
         key = key * 0x9E3779B97F4A7C15ULL >> shift
@@ -114,18 +124,19 @@ cdef inline void find_rows(Scorer* scorer, const State* state, int64_t first, in
         part += 4
 
 
-cdef inline void add_rows(
-    const Scorer* scorer, int64_t first, int64_t last, int64_t width, int32_t* scores
-) noexcept nogil:
+cdef inline void add_rows(const Scorer* scorer, int64_t count, int64_t width, int32_t* scores) noexcept nogil:
+    cdef int32_t[MAX_RELATIONS + 1] sums  # nothing can point into a local, so its loop becomes vector code
     cdef const int16_t* row
     cdef int64_t t, i
     cdef int16_t own
-    memset(scores, 0, width * sizeof(int32_t))
-    for t in range(first, last):
+    for i in range(width):
+        sums[i] = 0
+    for t in range(count):
         row = scorer.weights + scorer.rows[t]
         own = -(row[width - 1] == scorer.checks[t] & scorer.check_mask)
         for i in range(width):
-            scores[i] += row[i] & own
+            sums[i] += row[i] & own
+    memcpy(scores, sums, width * sizeof(int32_t))
 
 
 cdef inline int32_t best_of(const int32_t* scores, int64_t width, int allowed, int32_t but) noexcept nogil:
@@ -137,18 +148,19 @@ cdef inline int32_t best_of(const int32_t* scores, int64_t width, int allowed, i
     return best
 
 
-cdef inline int32_t decide(Scorer* scorer, const State* state, int64_t width, int allowed) noexcept nogil:
+cdef inline int32_t decide(Cascade* cascade, const State* state, int64_t width, int allowed) noexcept nogil:
     cdef int32_t[MAX_RELATIONS + 1] scores
-    cdef int32_t best = 0, rival
-    cdef int64_t stage, first = 0
-    for stage in range(scorer.stages):
-        find_rows(scorer, state, first, scorer.stage_ends[stage])
-        add_rows(scorer, first, scorer.stage_ends[stage], width, scores)
-        best, first = best_of(scores, width, allowed, -1), scorer.stage_ends[stage]
-        rival = best_of(scores, width, allowed, best)
-        if rival < 0 or scores[best] - scores[rival] > scorer.clear:
+    cdef int64_t stage, i, ranked, best = 0, second
+    for stage in range(2):
+        find_rows(&cascade.scorers[stage], state)
+        add_rows(&cascade.scorers[stage], cascade.scorers[stage].templates, width, scores)
+        best = second = NO_SCORE
+        for i in range(width - 1):  # score and class share one number, so that ranking takes no branch
+            ranked = <int64_t>scores[i] * 256 + 255 - i if allowed >> (i & 3) & 1 else NO_SCORE
+            second, best = max(second, min(best, ranked)), max(best, ranked)
+        if (best >> 8) - (second >> 8) > cascade.clear:
             break
-    return best
+    return 255 - (best & 255)
 
 
 cdef void begin(State* state, const uint64_t* given, int32_t length) noexcept nogil:
@@ -235,19 +247,20 @@ cdef inline double draw(Learner* learner) noexcept nogil:
 
 
 cdef void learn(
-    Scorer* scorer, const State* state, int allowed, int good_moves, int32_t good, Learner* learner, int32_t* scores
+    Cascade* cascade, const State* state, int allowed, int good_moves, int32_t good, Learner* learner,
+    int32_t* scores,
 ) noexcept nogil:
-    """Push each stage towards the class `good`, or if that is -1, the best of `good_moves`."""
-    cdef int64_t stage, t, row, first = 0, kept
+    """Push both classifiers towards the class `good`, or if that is -1, the best of `good_moves`."""
+    cdef int64_t stage, t, row, kept
     cdef int32_t right, wrong
-    for stage in range(scorer.stages):
-        find_rows(scorer, state, first, scorer.stage_ends[stage])
-        kept = 0
-        for t in range(first, scorer.stage_ends[stage]):
+    cdef Scorer* scorer
+    for stage in range(2):
+        scorer, kept = &cascade.scorers[stage], 0
+        find_rows(scorer, state)
+        for t in range(scorer.templates):
             scorer.rows[kept] = scorer.rows[t]
             kept += draw(learner) >= learner.dropout
-        first = scorer.stage_ends[stage]
-        add_rows(scorer, 0, kept, scorer.width, scores)
+        add_rows(scorer, kept, scorer.width, scores)
         right = good if good >= 0 else best_of(scores, scorer.width, good_moves, -1)
         wrong = best_of(scores, scorer.width, allowed & ~good_moves, right)
         if wrong < 0 or scores[right] - scores[wrong] > learner.margin:
@@ -266,19 +279,19 @@ cdef class Machine:
 
     cdef const uint64_t[:, ::1] given
     cdef const int64_t[::1] bounds
-    cdef Scorer moves, relations
+    cdef Cascade moves, relations
     cdef State state
     cdef object arrays  # keeps alive what the structs point into
 
     def __init__(self, given, bounds, moves, relations):
-        # `moves` and `relations` each hold the arguments of scorer_of; history is None outside training.
+        # Each is a quick and a thorough (parts, weights, history or None), and the lead that is clear.
         self.given, self.bounds = given, bounds
         longest = int(np.diff(bounds).max(initial=0))
         cdef uint64_t[::1] nodes = np.empty((longest + 3) * N_FIELDS, dtype=np.uint64)
         cdef int32_t[::1] stack = np.empty(longest + 3, dtype=np.int32)
         self.state.nodes, self.state.stack = <Node*>&nodes[0], &stack[0]
-        self.moves = scorer_of(moves[0], moves[1], moves[2], moves[3], moves[4])
-        self.relations = scorer_of(relations[0], relations[1], relations[2], relations[3], relations[4])
+        self.moves = cascade_of(moves[0], moves[1], moves[2])
+        self.relations = cascade_of(relations[0], relations[1], relations[2])
         self.arrays = nodes, stack, moves, relations
 
     def parse(self):
@@ -301,7 +314,7 @@ cdef class Machine:
                         shift(state)
                         continue
                     head, top = aim(state, move), stacked(state, 0)
-                    relation = decide(&self.relations, state, self.relations.width, ANY)
+                    relation = decide(&self.relations, state, self.relations.scorers[0].width, ANY)
                     arcs[0, start + top], arcs[1, start + top] = start + head, relation
                     attach(state, move, head, relation)
         return result[0], result[1]
@@ -339,7 +352,7 @@ cdef class Machine:
             shift(state)
             return
         cdef int32_t head = aim(state, move), top = stacked(state, 0)
-        cdef int32_t relation = decide(&self.relations, state, self.relations.width, ANY)
+        cdef int32_t relation = decide(&self.relations, state, self.relations.scorers[0].width, ANY)
         if heads[top] == head and relations[top] >= 0:
             learn(&self.relations, state, ANY, 0, relations[top], learner, scores)
         attach(state, move, head, relation)

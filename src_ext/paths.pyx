@@ -59,14 +59,14 @@ cdef inline void trace(
     const Sentence* text, int64_t token, int64_t start, int64_t end, int64_t anchor, uint64_t* path, uint64_t* tags
 ) noexcept nogil:
     """Climb from the token until it meets the expression or one of its ancestors."""
-    cdef int64_t up, down, node = token, above
+    cdef int64_t up, node = token, above
     cdef uint64_t descent
     path[0] = tags[0] = 5
     for up in range(MOST_STEPS + 1):
         if start <= node < end:
             return
         above, descent = anchor, 6
-        for down in range(MOST_STEPS - up):
+        for _ in range(MOST_STEPS - up):
             descent, above = combine(descent, text.relations[above]), text.heads[above]
             if above < 0:
                 break

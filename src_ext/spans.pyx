@@ -13,67 +13,88 @@ cdef enum:
     INSIDE = 2
     END = 3
     SINGLE = 4
-    MAX_LABELS = 17
+    MAX_KINDS = 3
+    MAX_LABELS = 4 * MAX_KINDS + 1
+    EDGES = 2 * MAX_KINDS + 1
 
 cpdef enum:
     SCORE_LIMIT = 60  # factors within exp(±60) keep every scaled sum well inside float64
 
 
 cdef struct Steps:  # the allowed transitions
-    int count
-    int[MAX_LABELS * MAX_LABELS] source
-    int[MAX_LABELS * MAX_LABELS] target
-    double[MAX_LABELS * MAX_LABELS] factor
-
-
-cdef inline bint opens(int label) noexcept nogil:
-    return label % 4 == 0 or label % 4 == BEGIN
-
-
-cdef inline bint closes(int label) noexcept nogil:
-    return label % 4 == 0 or label % 4 == END
+    int kinds
+    int[EDGES] closers
+    int[EDGES] openers
+    double[EDGES][EDGES] across  # from a closer to an opener
 
 
 cdef void list_steps(const double[:, ::1] transitions, Steps* steps) noexcept nogil:
     cdef int i, j
-    steps.count = 0
-    for i in range(transitions.shape[0]):
-        for j in range(transitions.shape[0]):
-            if opens(j) if closes(i) else not opens(j) and i // 4 == j // 4:
-                steps.source[steps.count], steps.target[steps.count] = i, j
-                steps.factor[steps.count] = transitions[i, j]
-                steps.count += 1
+    steps.kinds = transitions.shape[0] // 4
+    steps.closers[0] = steps.openers[0] = 0
+    for i in range(steps.kinds):
+        steps.closers[2 * i + 1], steps.openers[2 * i + 1] = 4 * i + END, 4 * i + BEGIN
+        steps.closers[2 * i + 2] = steps.openers[2 * i + 2] = 4 * i + SINGLE
+    for i in range(2 * steps.kinds + 1):
+        for j in range(2 * steps.kinds + 1):
+            steps.across[i][j] = transitions[steps.closers[i], steps.openers[j]]
 
 
-cdef void forward_backward(
-    const float* factors, int64_t length, int width, const Steps* steps, double* alpha, double* beta, double* scales
+cdef inline void forward_backward(
+    const float* factors, const double* transitions, int64_t length, int kinds, const Steps* steps,
+    double* alpha, double* beta, double* scales,
 ) noexcept nogil:
-    """alpha[t] = (alpha[t - 1] · steps) * factors[t] * scales[t] sums to 1, and alpha * beta is the marginal."""
-    cdef double[MAX_LABELS] ahead
-    cdef double* row
+    """alpha[t] = (alpha[t - 1] · transitions) * factors[t] * scales[t] sums to 1; alpha * beta is the marginal."""
+    cdef int i, j, begin, width = 4 * kinds + 1, edges = 2 * kinds + 1
+    cdef double[MAX_LABELS] sums
+    cdef double[EDGES] edge
+    cdef const double* before
     cdef double total
     cdef int64_t t
-    cdef int j, s
     for t in range(length):
-        row, total = alpha + t * width, 0
+        before = alpha + (t - 1) * width
+        for j in range(edges):
+            edge[j] = t == 0
+        for i in range(edges if t else 0):
+            for j in range(edges):
+                edge[j] += before[steps.closers[i]] * steps.across[i][j]
+        sums[0] = edge[0]
+        for i in range(kinds):
+            begin = 4 * i + BEGIN
+            sums[begin], sums[4 * i + SINGLE] = edge[2 * i + 1], edge[2 * i + 2]
+            for j in range(begin + 1, begin + 3):  # inside and end follow begin and inside
+                sums[j] = 0 if t == 0 else (
+                    before[begin] * transitions[begin * width + j]
+                    + before[begin + 1] * transitions[(begin + 1) * width + j]
+                )
+            if t + 1 == length:
+                sums[begin] = sums[begin + 1] = 0
+        total = 0
         for j in range(width):
-            row[j] = t == 0 and opens(j)
-        for s in range(steps.count if t else 0):
-            row[steps.target[s]] += row[steps.source[s] - width] * steps.factor[s]
+            sums[j] *= factors[t * width + j]
+            total += sums[j]
+        scales[t] = total = 1 / total
         for j in range(width):
-            row[j] *= factors[t * width + j] if t + 1 < length or closes(j) else 0
-            total += row[j]
-        scales[t] = 1 / total
+            alpha[t * width + j] = sums[j] * total
+    for j in range(width if length else 0):
+        beta[(length - 1) * width + j] = j % 4 == 0 or j % 4 == END
+    for t in range(length - 1, 0, -1):
         for j in range(width):
-            row[j] *= scales[t]
-    for t in range(length - 1, -1, -1):
-        row = beta + t * width
-        for j in range(width):
-            row[j] = t + 1 == length and closes(j)
-        for s in range(steps.count if t + 1 < length else 0):
-            row[steps.source[s]] += ahead[steps.target[s]] * steps.factor[s]
-        for j in range(width):
-            ahead[j] = row[j] * factors[t * width + j] * scales[t]
+            sums[j] = beta[t * width + j] * factors[t * width + j] * scales[t]
+        for j in range(edges):
+            edge[j] = sums[steps.openers[j]]
+        for i in range(edges):
+            total = 0
+            for j in range(edges):
+                total += steps.across[i][j] * edge[j]
+            beta[(t - 1) * width + steps.closers[i]] = total
+        for i in range(kinds):
+            begin = 4 * i + BEGIN
+            for j in range(begin, begin + 2):
+                beta[(t - 1) * width + j] = (
+                    transitions[j * width + begin + 1] * sums[begin + 1]
+                    + transitions[j * width + begin + 2] * sums[begin + 2]
+                )
 
 
 def likely_spans(
@@ -92,12 +113,18 @@ def likely_spans(
     cdef double[:, ::1] alpha = np.empty((longest, width)), beta = np.empty((longest, width))
     cdef double run, probability
     cdef int label, previous
+    cdef const double* table = &transitions[0, 0]
+    cdef const float* own
     cdef Steps steps
     with nogil:
         list_steps(transitions, &steps)
         for sequence in range(n_sequences):
             start, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
-            forward_backward(&factors[start, 0], length, width, &steps, &alpha[0, 0], &beta[0, 0], &scales[0])
+            own = &factors[start, 0]
+            if n_kinds == MAX_KINDS:  # a constant lets the compiler unroll the loops of the costliest case
+                forward_backward(own, table, length, MAX_KINDS, &steps, &alpha[0, 0], &beta[0, 0], &scales[0])
+            else:
+                forward_backward(own, table, length, n_kinds, &steps, &alpha[0, 0], &beta[0, 0], &scales[0])
             for t in range(length):
                 empty[sequence] *= factors[start + t, 0] * scales[t] * (transitions[0, 0] if t else 1)
                 for kind in range(n_kinds):
@@ -105,6 +132,8 @@ def likely_spans(
                     covered[start + t, kind] = 0
                     for label in range(first + BEGIN, first + SINGLE + 1):
                         covered[start + t, kind] += alpha[t, label] * beta[t, label]
+                    if covered[start + t, kind] < floor:
+                        continue
                     u, previous = t, first + BEGIN
                     run, probability = alpha[t, previous], alpha[t, first + SINGLE] * beta[t, first + SINGLE]
                     while True:  # `run` is the forward mass of an open span from t to u

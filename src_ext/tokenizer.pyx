@@ -1,6 +1,6 @@
 """Cut texts into tokens and sentences, keeping each token's place in the original.
 
-Each text takes two passes. The first resolves HTML and finds each character's kind; the second cuts.
+Each text takes three passes: resolve HTML and find each character's kind, cut, and number the words.
 Every look ahead is bounded, so time is linear in the text.
 """
 
@@ -13,7 +13,8 @@ from mcx._ext.characters cimport (
 )
 from mcx._ext.ordered_set cimport lowest_bit
 from mcx._ext.tables cimport (
-    SHORT, Strings, StringTable, add_string, find_key, find_string, load_big, load_little,
+    SHORT, Strings, StringTable, add_string, find_keyed, find_string, load_big, load_little, prefetch_key,
+    string_key,
 )
 
 from html.entities import name2codepoint
@@ -28,7 +29,9 @@ cpdef enum:
 
 cdef enum:
     PADDING = 16  # spaces after a text, so that short look-aheads need no bounds test
-    STRIDE = 16
+    STRIDE = 128
+    GROUP = 64  # tokens that are looked up together, so that their cache misses overlap
+    BATCH = 32768  # characters that are read from Python at a time
     LONGEST_TAG = 500
     JOINER = 0x200D
 
@@ -134,35 +137,37 @@ cdef int64_t read_tag(const uint32_t* raw, int64_t at, int64_t end, uint32_t* co
     return 0
 
 
-cdef inline bint copy_plain(const uint32_t* raw, int32_t at, Text* text, int64_t to) noexcept nogil:
-    """Take STRIDE characters at once if they are ASCII with no markup. These loops compile to vector code."""
-    cdef uint32_t[STRIDE] codes
-    cdef uint32_t special = 0
+cdef inline bint copy_plain(const uint32_t* raw, int32_t at, int64_t size, Text* text, int64_t to) noexcept nogil:
+    """Take characters in bulk if they are ASCII with no markup. These loops compile to vector code."""
+    cdef const uint32_t* codes = raw + at
+    cdef uint32_t bits = 0
+    cdef uint8_t markup = 0
     cdef int32_t* places = text.places + to
     cdef uint8_t* ascii = text.ascii + to
     cdef uint8_t* kinds = text.kinds + to
-    cdef int i
-    memcpy(codes, raw + at, sizeof(codes))
-    for i in range(STRIDE):
-        special |= codes[i] >> 7 | (codes[i] == c"&") | (codes[i] == c"<")
-    if special:
-        return False
-    memcpy(text.codes + to, codes, sizeof(codes))
-    for i in range(STRIDE):
-        places[i] = at + i
-    for i in range(STRIDE):
+    cdef int32_t i, count = size
+    for i in range(count):
+        bits |= codes[i]
         ascii[i] = codes[i]
-    for i in range(STRIDE):
-        kinds[i] = ascii_kinds[codes[i]]
+    for i in range(count):
+        markup |= (ascii[i] == c"&") | (ascii[i] == c"<")
+    if bits >= 128 or markup:
+        return False
+    memcpy(text.codes + to, codes, size * sizeof(uint32_t))
+    for i in range(count):
+        places[i] = at + i
+    for i in range(count):
+        kinds[i] = ascii_kinds[ascii[i]]
     return True
 
 
 cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
-    cdef int64_t at = 0, after, count = 0
+    cdef int64_t at = 0, after, size, count = 0
     cdef uint32_t code, markup = 0
     while at < end:
-        if at + STRIDE <= end and copy_plain(raw, at, text, count):
-            at, count = at + STRIDE, count + STRIDE
+        size = min(STRIDE, end - at)
+        if copy_plain(raw, at, size, text, count):
+            at, count = at + size, count + size
             continue
         for _ in range(STRIDE):
             code, text.places[count] = raw[at], at
@@ -250,38 +255,53 @@ cdef int32_t symbol_end(const Text* text, int32_t start) noexcept nogil:
     return at
 
 
-cdef inline int32_t word_id(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
-    cdef uint64_t letters
-    cdef int32_t i, found
-    cdef int64_t size = 0
-    if stop - start <= SHORT:  # most words: the key comes straight from the letters
-        letters = load_big(text.ascii + start) >> (64 - 8 * (stop - start))
-        found = find_key(&out.words.index, letters | 1ULL << 8 * (stop - start))
-        if found >= 0 and not letters & 0x8080808080808080ULL:
-            return found
-    for i in range(start, stop):
-        size += put_utf8(out.spelling + size, text.codes[i])
-    return add_string(out.words, out.spelling, size)
-
-
-cdef int32_t symbol_id(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
-    """Spell quotes plainly, emoji without their modifiers, and runs with three characters at most."""
+cdef int32_t spell(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
+    """Number a token. Quotes are spelt plainly, emoji without modifiers, and runs with three marks at most."""
     cdef uint8_t kind = text.kinds[start]
+    cdef bint word = kind <= IDEOGRAPH
     cdef int32_t i
     cdef int64_t size = 0
-    if kind == IDEOGRAPH or (stop == start + 1 and kind > QUOTE):
-        return word_id(text, start, stop, out)
+    if word and 3 <= stop - start <= 4 and text.kinds[stop - 2] == APOSTROPHE:
+        return add_string(out.words, b"n't", 3)
     if kind == QUOTE or kind == APOSTROPHE:
         text.codes[start] = c'"' if kind == QUOTE else c"'"
-    for i in range(start, stop if kind == EMOJI else min(stop, start + 3)):
-        if text.kinds[i] != MARK:
+    for i in range(start, stop if word or kind == EMOJI else min(stop, start + 3)):
+        if word or text.kinds[i] != MARK:
             size += put_utf8(out.spelling + size, text.codes[i])
     return add_string(out.words, out.spelling, size)
 
 
-cdef inline void emit(const Text* text, int32_t start, int32_t stop, int32_t word, Output* out) noexcept nogil:
-    out.ids[out.tokens] = word
-    out.starts[out.tokens], out.ends[out.tokens] = text.places[start], text.places[stop]
+cdef int number(const Text* text, int64_t first, Output* out) except -1 nogil:
+    """Give ids, and places in the original, to the tokens from `first` on.
+
+    Most tokens are known words that are spelt as they stand in `text.ascii`. No other can match there: the
+    byte 128 alone is not UTF-8, and a spelling that `spell` would change is never in the table.
+    """
+    cdef uint64_t[GROUP] keys
+    cdef const uint8_t* letters
+    cdef const int32_t* starts
+    cdef const int32_t* stops
+    cdef int64_t i, count, length
+    cdef int32_t word
+    while first < out.tokens:
+        count, starts, stops = min(GROUP, out.tokens - first), out.starts + first, out.ends + first
+        for i in range(count):
+            letters, length = text.ascii + starts[i], stops[i] - starts[i]
+            if length <= SHORT:
+                keys[i] = load_big(letters) >> (64 - 8 * length) | 1ULL << 8 * length
+            else:
+                keys[i] = string_key(letters, length)
+            prefetch_key(&out.words.index, keys[i])
+        for i in range(count):
+            word = find_keyed(out.words, text.ascii + starts[i], stops[i] - starts[i], keys[i])
+            out.ids[first + i] = word if word >= 0 else spell(text, starts[i], stops[i], out)
+            out.starts[first + i], out.ends[first + i] = text.places[starts[i]], text.places[stops[i]]
+        first += count
+    return 0
+
+
+cdef inline void emit(int32_t start, int32_t stop, Output* out) noexcept nogil:
+    out.starts[out.tokens], out.ends[out.tokens] = start, stop
     out.tokens += 1
 
 
@@ -311,20 +331,27 @@ cdef inline bint trails(const Text* text, int32_t start, int32_t stop, bint atta
     return kind == TERMINAL or kind == CLOSER or kind == EMOJI
 
 
-cdef int cut(const Text* text, Output* out) except -1 nogil:
+cdef void cut(const Text* text, Output* out) noexcept nogil:
     cdef int32_t at = 0, stop, previous = 0, previous_stop = 0, negation, lines
     cdef int64_t sentence_start = out.tokens
     cdef uint8_t kind
     cdef Ending ending = OPEN
     cdef bint breaks
     while True:
+        if ending == OPEN and previous_stop:  # the commonest case, in a loop of its own: a word between spaces
+            while out.tokens - sentence_start < MAX_SENTENCE and text.ascii[at] == c" ":
+                stop = at + 1 + word_run(text.kinds + at + 1)
+                if (text.kinds[at + 1] <= MARK) | (text.ascii[stop] != c" ") | (text.kinds[stop + 1] == APOSTROPHE):
+                    break
+                emit(at + 1, stop, out)
+                previous, previous_stop, at = at + 1, stop, stop
         lines = 0
         at += text.codes[at] == c" "
         while text.kinds[at] <= MARK and at < text.length:  # a mark with no letter before it is skipped
             lines += (text.kinds[at] == NEWLINE) + 2 * (text.kinds[at] == PARAGRAPH)
             at += 1
         if at >= text.length:
-            return 0
+            return
         kind, negation = text.kinds[at], 0
         if kind <= DIGIT:
             stop = word_end(text, at)
@@ -345,44 +372,44 @@ cdef int cut(const Text* text, Output* out) except -1 nogil:
 
         if negation:
             if stop - 1 > at:
-                emit(text, at, stop - 1, word_id(text, at, stop - 1, out), out)
+                emit(at, stop - 1, out)
             at, stop = stop - 1, negation
-            emit(text, at, stop, add_string(out.words, b"n't", 3), out)
-        elif kind <= DIGIT:
-            emit(text, at, stop, word_id(text, at, stop, out), out)
-        else:
-            emit(text, at, stop, symbol_id(text, at, stop, out), out)
-            if kind == TERMINAL and ending != CLOSED:
-                ending = ending_after(text, previous, at, stop)
+        emit(at, stop, out)
+        if kind == TERMINAL and ending != CLOSED:
+            ending = ending_after(text, previous, at, stop)
         previous, previous_stop, at = at, stop, stop
 
 
-def tokenize(str joined, const int64_t[::1] bounds):
-    """Tokenise the texts ``joined[bounds[i]:bounds[i + 1]]``.
-
-    Returns the distinct words; rows of the tokens' word ids, starts and ends; and the first token
-    of each sentence and of each text.
-    """
-    cdef Py_ssize_t i, size = len(joined) + 1, count = bounds.shape[0] - 1
-    cdef Py_ssize_t longest = np.diff(bounds).max(initial=0) + PADDING
-    cdef uint32_t[::1] raw = np.empty(size, dtype=np.uint32), codes = np.empty(longest, dtype=np.uint32)
+def tokenize(list texts, const int64_t[::1] lengths):
+    """Return the distinct words; each token's word id, start and end; the first token of each sentence and text."""
+    cdef Py_ssize_t i, at, first, last = 0, count = lengths.shape[0], total = np.sum(lengths) + 1
+    cdef Py_ssize_t longest = np.max(lengths, initial=0) + PADDING
+    cdef uint32_t[::1] raw = np.empty(min(total, BATCH) + longest, dtype=np.uint32)
+    cdef uint32_t[::1] codes = np.empty(longest, dtype=np.uint32)
     cdef uint8_t[::1] ascii = np.empty(longest, dtype=np.uint8), kinds = np.empty(longest, dtype=np.uint8)
     cdef uint8_t[::1] spelling = np.empty(4 * longest, dtype=np.uint8)
     cdef int32_t[::1] places = np.empty(longest, dtype=np.int32)
-    PyUnicode_AsUCS4(joined, &raw[0], size, 0)
-
-    cdef StringTable words = StringTable(room=min(size // 32, 8000))
-    columns = np.empty((3, size), dtype=np.int32)
-    sentences, texts = np.empty(size, dtype=np.int64), np.empty(count, dtype=np.int64)
-    cdef int32_t[:, ::1] column = columns
-    cdef int64_t[::1] sentence_starts = sentences, text_starts = texts
     cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &places[0], 0)
-    cdef Output out = Output(
-        &words.strings, &spelling[0], &column[0, 0], &column[1, 0], &column[2, 0], &sentence_starts[0], 0, 0
-    )
-    with nogil:
-        for i in range(count):
-            text_starts[i] = out.tokens
-            resolve(&raw[bounds[i]], bounds[i + 1] - bounds[i], &text)
-            cut(&text, &out)
-    return words, columns[:, :out.tokens].copy(), sentences[:out.sentences].copy(), texts
+
+    # There is room for one token a character. Memory that is never written costs nothing, and is given back.
+    cdef StringTable words = StringTable(room=min(total // 64, 30_000))
+    results = [np.empty(total, dtype=dtype) for dtype in (np.int32, np.int32, np.int32, np.int64)]
+    cdef int32_t[::1] ids = results[0], starts = results[1], ends = results[2]
+    cdef int64_t[::1] sentence_starts = results[3], text_starts = np.empty(count, dtype=np.int64)
+    cdef Output out = Output(&words.strings, &spelling[0], &ids[0], &starts[0], &ends[0], &sentence_starts[0], 0, 0)
+    while last < count:
+        first, at = last, 0
+        while last < count and at < BATCH:
+            PyUnicode_AsUCS4(texts[last], &raw[at], lengths[last], 0)
+            at, last = at + lengths[last], last + 1
+        with nogil:
+            at = 0
+            for i in range(first, last):
+                text_starts[i] = out.tokens
+                resolve(&raw[at], lengths[i], &text)
+                cut(&text, &out)
+                number(&text, text_starts[i], &out)
+                at += lengths[i]
+    for result, size in zip(results, (out.tokens, out.tokens, out.tokens, out.sentences)):
+        result.resize(size, refcheck=False)
+    return (words, *results, np.asarray(text_starts))

@@ -6,12 +6,18 @@ from pathlib import Path
 
 from mcx import TargetExtractor
 from mcx._archive import bundled
-from mcx.datasets.opinions import pooled, read_opinions
+from mcx.datasets.opinions import MarkedTexts, pooled, read_opinions
 
 if __name__ == "__main__":
     data = Path(os.environ["MCX_DATA"])
     files = sorted([*data.glob("dmaste/*/train.txt"), *data.glob("dmaste/*/dev.txt")])
-    extractor = TargetExtractor().fit(*pooled(map(read_opinions, files)))
+    # Restaurant targets widen the vocabulary. Their neutral ones are mere mentions, which DMASTE leaves unmarked.
+    texts, opinions = read_opinions(data / "mams/train.xml")
+    restaurants = MarkedTexts(
+        texts, [[one for one in each if one.polarity != "neutral"] for each in opinions]
+    )
+    extractor = TargetExtractor().fit(*pooled([*map(read_opinions, files), restaurants]))
+    extractor._model = replace(extractor._model, lone_targets=False)  # every opinion comes with its words
     # The parser and the sentiment model lie beside this file, so it need not hold them again.
     extractor._parser, extractor._domain = None, replace(extractor._domain, sentiment=None)
     extractor.save(bundled("targets"))

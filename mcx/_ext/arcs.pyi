@@ -1,3 +1,5 @@
+from typing import TypeAlias
+
 from mcx._types import Array
 
 SLOTS: tuple[str, ...]
@@ -9,14 +11,11 @@ CHECK_BITS: int
 MAX_TEMPLATES: int
 MAX_RELATIONS: int
 
+_Scorer: TypeAlias = tuple[Array, Array, Array | None]
+_Cascade: TypeAlias = tuple[_Scorer, _Scorer, int]
+
 class Machine:
-    def __init__(
-        self,
-        given: Array,
-        bounds: Array,
-        moves: tuple[Array, Array, int, Array, Array | None],
-        relations: tuple[Array, Array, int, Array, Array | None],
-    ) -> None: ...
+    def __init__(self, given: Array, bounds: Array, moves: _Cascade, relations: _Cascade) -> None: ...
     def parse(self) -> tuple[Array, Array]: ...
     def train(
         self,

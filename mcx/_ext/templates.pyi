@@ -5,7 +5,7 @@ class FrozenKeys:
     def __init__(self, keys: Array) -> None: ...
 
 def apply_templates(
-    columns: Array,
+    columns: list[Array],
     bounds: Array,
     atoms: Array,
     parts: Array,

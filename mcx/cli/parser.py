@@ -21,7 +21,7 @@ def train(treebanks: tuple[Path, ...], output: Path, texts: Path | None, jobs: i
     from mcx.tables.labelled import read_texts
 
     refuse_overwrite(output, *treebanks, texts)
-    Parser(n_jobs=jobs).fit(treebanks, texts=texts and read_texts(texts)).save(output)
+    Parser(n_jobs=jobs).fit(treebanks, texts=None if texts is None else read_texts(texts)).save(output)
     click.echo(f"Saved {output}.", err=True)
 
 

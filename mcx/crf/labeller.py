@@ -14,7 +14,7 @@ from mcx.crf.training import Settings, train
 from mcx.crf.weights import Weights
 
 Columns = Mapping[str, Array]
-NEGLIGIBLE = 0.01  # a smaller weight changes no decision, and costs a look-up
+NEGLIGIBLE = 0.02  # smaller weights hardly change a decision, and without them the tables fit the cache
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Templates:
         atoms = {atom: number for number, atom in enumerate(dict.fromkeys(used))}
         self._compiled = (
             np.array(list(atoms), dtype=np.int32).reshape(-1, 2),
-            np.array([atoms[atom] for atom in used], dtype=np.int32),
+            np.array([*(atoms[atom] for atom in used), 0], dtype=np.int32),  # a last bias points at the spare
             bounds_of([len(parts) for parts in self.parts]),
             np.array([_seed(pattern) for pattern in patterns], dtype=np.uint64),
         )
@@ -58,10 +58,8 @@ class Templates:
         """Give each token its known attributes, in the patterns' order. With `grow`, learn the new ones."""
         if bounds[0] != 0 or (np.diff(bounds) < 0).any():
             raise ValueError("sequence bounds must rise from 0")
-        stacked = np.empty((len(self.columns), bounds[-1]), dtype=np.uint64)
-        for row, name in zip(stacked, self.columns, strict=True):
-            row[:] = columns[name]
-        indptr, attributes = apply_templates(stacked, bounds, *self._compiled, self._table(grow))
+        arrays = [_as_keys(columns[name], name, bounds[-1]) for name in self.columns]
+        indptr, attributes = apply_templates(arrays, bounds, *self._compiled, self._table(grow))
         return Sequences(indptr, attributes, None, bounds, len(self))
 
     def subset(self, keep: Array) -> "Templates":
@@ -92,6 +90,13 @@ class Templates:
         templates = cls(stored_strings(state, "patterns"), keys)
         templates._table(grow=False)  # refuses a key that is listed twice
         return templates
+
+
+def _as_keys(column: Array, name: str, length: int) -> Array:
+    column = np.asarray(column)
+    if column.shape != (length,):
+        raise ValueError(f"the column {name!r} must have one value for each of {length} tokens")
+    return np.ascontiguousarray(column.view(np.uint64) if column.dtype == np.int64 else column, np.uint64)
 
 
 def _parse(pattern: str) -> list[tuple[str, int]]:

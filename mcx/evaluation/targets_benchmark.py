@@ -177,7 +177,6 @@ def _other_corpora(data: Path, split: str, n_jobs: int | None) -> Table:
             restaurants[1],
         ),
         ("OpeNER English, bundled", bundled, _without_determiners(english[1])),
-        ("MAMS, bundled", bundled, restaurants[1]),
     ]
     if split == "test":
         scored += [

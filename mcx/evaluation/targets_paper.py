@@ -7,7 +7,7 @@ import numpy as np
 
 from mcx._ext.tables import StringTable
 from mcx._parallel import map_blocks
-from mcx._types import Array, owners_of
+from mcx._types import Array, owners_of, tokens_in
 from mcx.datasets.opinions import MarkedTexts
 from mcx.evaluation.opinions import Scores, scores_of
 from mcx.evaluation.table import Row, Table
@@ -16,7 +16,7 @@ from mcx.syntax.base import BaseParser
 from mcx.targets.baseline import ZhuangBaseline
 from mcx.targets.marks import Marks, mark_opinions
 from mcx.targets.paper import FEATURES, PaperModel, lexicon_spans
-from mcx.targets.spans import distinct, excerpts, tokens_in
+from mcx.targets.spans import distinct
 
 ABLATION = [
     *(("tk", "pos", *extra) for size in range(4) for extra in combinations(("dLn", "wDs", "sSn"), size)),
@@ -136,7 +136,7 @@ class _Trial:
         shifts = bounds[:-1] - spans[:, 0]
         whole, heads = self.syntax, self.syntax._heads[places]
         syntax = Annotations(
-            excerpts(tokens, spans),
+            tokens.excerpts(spans),
             Labels(whole._tags.names, whole._tags.ids[places]),
             whole._chunks[places],
             np.where(heads < 0, -1, heads + shifts[owners_of(bounds)]),
@@ -144,5 +144,7 @@ class _Trial:
         )
         marks = self.marks[np.isin(self.marks.texts, texts)]
         owners = np.searchsorted(texts, marks.texts)
-        moved = (np.where(s < 0, -1, s + shifts[owners, None]) for s in (marks.targets, marks.expressions))
-        return syntax, Marks(owners, *moved, marks.polarities)
+        targets, expressions = (
+            np.where(s < 0, -1, s + shifts[owners, None]) for s in (marks.targets, marks.expressions)
+        )
+        return syntax, Marks(owners, targets, expressions, marks.polarities)

@@ -172,7 +172,8 @@ class ConlluParser(_Outside):
         return trees, sorted(set(map(len, trees)), reverse=True)
 
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
-        trees, spans, counts = [], [], []
+        trees, counts = [], []
+        spans: list[tuple[int, int]] = []
         for index, text in enumerate(texts):
             places = [match.start() for match in re.finditer(r"\S", text)]
             at, before = 0, len(spans)

@@ -1,6 +1,7 @@
 """The interface that every syntax back end shares."""
 
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class BaseParser(Estimator):
             "uas": float(np.mean(attached)),
             "las": float(np.mean(attached & (predicted._relations.strings() == gold._relations.strings()))),
         }
+
+    def _hurried(self) -> Self:
+        """A version that gives up a little accuracy for speed, if there is one."""
+        return self
 
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
         return self._annotate(tokenize(texts, n_jobs))

@@ -8,48 +8,49 @@ import numpy as np
 
 from mcx._archive import State, require, stored_array, stored_strings
 from mcx._ext import arcs
-from mcx._types import Array, owners_of
+from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.labeller import Columns
 from mcx.syntax.annotations import Labels
 
-_QUICK_MOVES = """
-    s0.word|b0.tag  s0.tag|b0.word  s0.class|b0.class  s0.tag|b0.tag|b1.tag|b2.tag  s2.tag|s1.tag|s0.tag|b0.tag
-    s0.tag|s0.left_rels|b0.tag|b0.left_rels  s1.tag|s1.left_rels|s0.tag|s0.left_rels  s1.word|s0.tag
-    s0.tag|b0.word|b1.tag  s1.tag|s0.left_word|s0.tag  s1.tag|s0.tag|b0.tag|b0.ahead  s0.tag|b0.tag|b1.tag
-"""
-_MORE_MOVES = """
+# The thorough classifiers have the quick ones' templates, and more.
+QUICK_MOVES = """
+    s0.word|b0.tag  s0.tag|b0.word  s0.class|b0.class  s0.tag|b0.tag|b1.tag|b2.tag
+    s2.tag|s1.tag|s0.tag|b0.tag  s0.tag|s0.left_rels|b0.tag|b0.left_rels
+    s1.tag|s1.left_rels|s0.tag|s0.left_rels  s1.word|s0.tag  s0.tag|b0.word|b1.tag
+    s1.tag|s0.left_word|s0.tag  s1.tag|s0.tag|b0.tag|b0.ahead  s0.tag|b0.tag|b1.tag
+""".split()
+MORE_MOVES = """
     s0.word|b0.word  s1.word|s0.word  s1.tag|s0.word|b0.tag  s0.tag|b0.tag|b1.word  s1.tag|s0.tag|b0.word
     s0.tag|b0.tag|gap.near_breaks|b0.left_rels  s1.tag|s0.tag|gap.far_breaks|s0.left_rels  s1.class|s0.class
     s0.tag|s0.right_rels|b0.tag  s1.tag|s1.right_rels|s0.tag  s0.tag|s0.left_rel|b0.word|b0.ahead
-    s0.tag|b0.left_word|b0.tag  s1.word|s0.left_word  s0.tag|s0.after|b0.before|b0.tag
-    s0.word|s0.tag  s0.tag|s0.suffix  b0.word|b0.tag  b0.tag|b0.suffix  s1.word|s1.tag  b1.word  b1.class|b0.tag
+    s0.tag|b0.left_word|b0.tag  s1.word|s0.left_word  s0.tag|s0.after|b0.before|b0.tag  s0.word|s0.tag
+    s0.tag|s0.suffix  b0.word|b0.tag  b0.tag|b0.suffix  s1.word|s1.tag  b1.word  b1.class|b0.tag
     s0.class|b0.tag  s0.tag|b0.class  s1.class|s0.tag|b0.tag  s1.tag|s0.tag|b0.tag
     s1.tag|s0.tag|b0.tag|b1.tag  s0.tag|b0.word|b1.class  s0.class|b0.word  s0.word|b0.tag|b1.tag
     s0.tag|b0.tag|gap.near  s1.tag|s0.tag|gap.far  s0.word|gap.near  s0.tag|b0.word|gap.near
     s0.word|s0.right_rels  s0.word|s0.left_rels  b0.word|b0.left_rels  s0.tag|s0.left_word|b0.tag
     s1.class|s0.left_word  s0.left_word|s0.word  s0.tag|s0.right_tag|s0.right_rel|b0.tag
-    s0.tag|s0.right_word|b0.tag  s1.tag|s1.right_rel|s0.tag|s0.left_rel  s2.tag|s1.tag|s1.left_rel|s0.left_rel
-    s2.word|s1.tag|s0.left_word  s1.left_word|s0.left_word  s1.tag|s1.after|s0.before|s0.tag
-    s0.word|b0.tag|b0.ahead  s1.suffix|s0.suffix|s0.left_rel
+    s0.tag|s0.right_word|b0.tag  s1.tag|s1.right_rel|s0.tag|s0.left_rel
+    s2.tag|s1.tag|s1.left_rel|s0.left_rel  s2.word|s1.tag|s0.left_word  s1.left_word|s0.left_word
+    s1.tag|s1.after|s0.before|s0.tag  s0.word|b0.tag|b0.ahead  s1.suffix|s0.suffix|s0.left_rel
     s1.word|s0.tag|b0.word  s0.suffix|b0.word|b1.suffix
-"""
-_QUICK_RELATIONS = (
-    "s0.tag|h.tag|gap.side  s0.word|h.tag  s0.tag|s0.left_rels|h.tag  s0.before|s0.tag|s0.after|h.tag"
-)
-_MORE_RELATIONS = """
+""".split()
+QUICK_RELATIONS = """
+    s0.tag|h.tag|gap.side  s0.word|h.tag  s0.tag|s0.left_rels|h.tag  s0.before|s0.tag|s0.after|h.tag
+""".split()
+MORE_RELATIONS = """
     s0.word|gap.side  s0.tag|h.word  s0.class|h.tag  s0.tag|h.class|gap.side  s0.left_word|s0.tag|h.tag
     s0.left_word|h.word  s0.tag|s0.right_rels|h.left_rels  s0.tag|h.tag|h.right_rels|s0.left_rel
     s0.tag|s0.suffix|h.tag  s0.tag|h.suffix|h.left_word  s0.tag|s1.tag|b0.tag|h.tag
-"""
-MOVE_STAGES = (_QUICK_MOVES, _QUICK_MOVES + _MORE_MOVES)
-RELATION_STAGES = (_QUICK_RELATIONS, _QUICK_RELATIONS + _MORE_RELATIONS)
+""".split()
 
 EPOCHS = 12
-MARGIN = 60
-CLEAR = 150  # the lead, in stored weights, at which later stages are skipped
-BITS = 20  # the table of moves has at most 2**BITS rows
-SMALLEST = 4  # a row with only smaller stored weights is dropped
-DROPOUT = 0.12
+MARGIN = 50
+CLEAR = 200  # the lead, in stored weights, at which the quick classifier decides alone
+HURRIED_CLEAR = 80
+BITS = 20  # the largest table has at most 2**BITS rows
+SMALLEST = 3  # a row with only smaller stored weights is dropped
+DROPOUT = 0.15
 EXPLORATION = 0.9
 SENTENCES_PER_CALL = 2000  # short enough for Ctrl-C
 RESOLUTION = 2  # averaged weights are rounded to this fraction of one update
@@ -57,15 +58,16 @@ RESOLUTION = 2  # averaged weights are rounded to this fraction of one update
 
 @dataclass(frozen=True)
 class Perceptron:
-    stages: Sequence[str]
-    clear: int
-    weights: Array  # int16 (a power of two, classes)
+    patterns: Sequence[str]
+    weights: Array  # int16 (a power of two, classes + 1)
 
-    def arrays(self, history: Array | None = None) -> tuple[Array, Array, int, Array, Array | None]:
+    @classmethod
+    def untrained(cls, patterns: Sequence[str], bits: int, width: int) -> Self:
+        return cls(patterns, np.zeros((1 << (bits + arcs.CHECK_BITS), width), dtype=np.int16))
+
+    def arrays(self, history: Array | None = None) -> tuple[Array, Array, Array | None]:
         """What the kernel takes."""
-        parts = np.array([_places(pattern) for stage in self.stages for pattern in stage.split()], np.int32)
-        ends = np.cumsum([len(stage.split()) for stage in self.stages], dtype=np.int32)
-        return parts, ends, self.clear, self.weights, history
+        return np.array([_places(pattern) for pattern in self.patterns], np.int32), self.weights, history
 
     def averaged(self, history: Array, steps: int) -> Self:
         """Average the weights over training, and fold the table: of the rows that meet, the weightiest stays."""
@@ -81,28 +83,21 @@ class Perceptron:
         return replace(self, weights=folded)
 
     def _state(self) -> State:
-        return {
-            "stages": [" ".join(stage.split()) for stage in self.stages],
-            "clear": self.clear,
-            "weights": self.weights,
-        }
+        return {"patterns": list(self.patterns), "weights": self.weights}
 
     @classmethod
     def _from_state(cls, state: State, width: int) -> Self:
         weights = stored_array(state, "weights", np.int16, (None, width))
-        model = cls(stored_strings(state, "stages"), state["clear"], weights)
+        model = cls(stored_strings(state, "patterns"), weights)
         require(len(weights) > 1 and len(weights).bit_count() == 1, "the parser's table has the wrong size")
         require(1 <= len(model.arrays()[0]) <= arcs.MAX_TEMPLATES, "the parser has too many templates")
-        require(
-            isinstance(model.clear, int) and 0 <= model.clear < 2**31, "the parser's lead is out of range"
-        )
         return model
 
 
 @dataclass(frozen=True)
 class DependencyModel:
-    moves: Perceptron
-    relations: Perceptron
+    perceptrons: Sequence[Perceptron]  # quick and thorough for moves, then quick and thorough for relations
+    clear: int
     names: Sequence[str]  # of the relations between words; a root's is "root"
 
     @classmethod
@@ -116,12 +111,14 @@ class DependencyModel:
         local_heads = (np.where(heads < 0, bounds[sentences + 1], heads) - bounds[sentences]).astype(np.int32)
 
         bits = int(np.clip(len(heads).bit_length() + 2, 12, BITS))
-        rows = 1 << (bits + arcs.CHECK_BITS)
-        moves = Perceptron(MOVE_STAGES, CLEAR, np.zeros((rows, arcs.MOVE_WIDTH), dtype=np.int16))
-        labels = Perceptron(RELATION_STAGES, CLEAR, np.zeros((rows >> 5, len(names) + 1), dtype=np.int16))
-        histories = [np.zeros(model.weights.shape) for model in (moves, labels)]
-        given = _given(columns, tags, bounds)
-        machine = arcs.Machine(given, bounds, moves.arrays(histories[0]), labels.arrays(histories[1]))
+        perceptrons = [
+            Perceptron.untrained(QUICK_MOVES, bits - 4, arcs.MOVE_WIDTH),
+            Perceptron.untrained(QUICK_MOVES + MORE_MOVES, bits, arcs.MOVE_WIDTH),
+            Perceptron.untrained(QUICK_RELATIONS, bits - 7, len(names) + 1),
+            Perceptron.untrained(QUICK_RELATIONS + MORE_RELATIONS, bits - 5, len(names) + 1),
+        ]
+        histories = [np.zeros(each.weights.shape) for each in perceptrons]
+        machine = cls(perceptrons, CLEAR, names)._machine(_given(columns, tags, bounds), bounds, histories)
         random, step = np.random.default_rng(0), 1
         for epoch in range(EPOCHS):
             order = random.permutation(len(bounds) - 1)
@@ -130,24 +127,37 @@ class DependencyModel:
                 step = machine.train(
                     part, local_heads, numbers[relations.ids], step, MARGIN, DROPOUT, exploration
                 )
-        return cls(moves.averaged(histories[0], step), labels.averaged(histories[1], step), names)
+        averaged = [
+            each.averaged(history, step) for each, history in zip(perceptrons, histories, strict=True)
+        ]
+        return cls(averaged, CLEAR, names)
+
+    def hurried(self) -> Self:
+        return replace(self, clear=HURRIED_CLEAR)
 
     def parse(self, columns: Columns, tags: Labels, bounds: Array) -> tuple[Array, Labels]:
-        machine = arcs.Machine(
-            _given(columns, tags, bounds), bounds, self.moves.arrays(), self.relations.arrays()
-        )
-        heads, relations = machine.parse()
+        heads, relations = self._machine(_given(columns, tags, bounds), bounds, [None] * 4).parse()
         return heads, Labels(["root", *self.names], relations + 1)
 
+    def _machine(self, given: Array, bounds: Array, histories: Sequence[Array | None]) -> arcs.Machine:
+        parts = [each.arrays(history) for each, history in zip(self.perceptrons, histories, strict=True)]
+        return arcs.Machine(given, bounds, (parts[0], parts[1], self.clear), (parts[2], parts[3], self.clear))
+
     def _state(self) -> State:
-        return {"moves": self.moves._state(), "relations": self.relations._state(), "names": list(self.names)}
+        perceptrons = [each._state() for each in self.perceptrons]
+        return {"perceptrons": perceptrons, "clear": self.clear, "names": list(self.names)}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        names = stored_strings(state, "names")
+        names, clear = stored_strings(state, "names"), state["clear"]
         require(1 <= len(names) <= arcs.MAX_RELATIONS, "the parser has too many relations")
-        moves = Perceptron._from_state(state["moves"], arcs.MOVE_WIDTH)
-        return cls(moves, Perceptron._from_state(state["relations"], len(names) + 1), names)
+        require(isinstance(clear, int) and 0 <= clear < 2**31, "the parser's lead is out of range")
+        widths = [arcs.MOVE_WIDTH] * 2 + [len(names) + 1] * 2
+        return cls(
+            [Perceptron._from_state(*each) for each in zip(state["perceptrons"], widths, strict=True)],
+            clear,
+            names,
+        )
 
 
 def _places(pattern: str) -> list[int]:
@@ -173,6 +183,8 @@ def _given(columns: Columns, tags: Labels, bounds: Array) -> Array:
     seen = np.cumsum(landmark)
     marks[seen[bounds[:-1]] - 1] = 0
     values = (columns["word"], keys, columns["suffix2"], columns["class2"], before, after, marks[seen])
-    given = np.stack([*values, np.cumsum(breaking, dtype=np.uint64)], axis=1)
+    breaks = bounds_of(breaking)
+    breaks = breaks[1:] - np.repeat(breaks[bounds[:-1]], np.diff(bounds))
+    given = np.stack([*values, breaks.view(np.uint64)], axis=1)
     given[:, 2] *= np.uint64(0xC2B2AE3D27D4EB4F)  # spread out, so that no suffix equals a short word
     return given

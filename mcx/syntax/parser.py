@@ -26,20 +26,13 @@ TAG_TEMPLATES = [
     "",
     *"""
     word  prefix1|shape  prefix3  suffix1  suffix2  suffix3  suffix4  shape[-1]|shape|shape[1]  class1
-    class2  class3  word[-1]  word[1]  word[-1]|word  word|word[1]  suffix2[1]  class2[-1]  class2[1]
-    class1[-2]  class1[2]  word|class1[1]  class1[-1]|word  class1[-1]|class1  class1|class1[1]
+    class2  class3  word[-1]  word[1]  word[-1]|word  word|word[1]  class2[-1]  class2[1]
+    class1[2]  word|class1[1]  class1[-1]|word  class1|class1[1]
     """.split(),
 ]
-CHUNK_TEMPLATES = [
-    "word",
-    "word[-1]|tag",
-    "tag|word[1]",
-    "tag[-2]|tag[-1]|tag",
-    "tag[-1]|tag|tag[1]",
-    "tag|tag[1]|tag[2]",
-    "class1[-1]|class1",
-    "tag[-1]|tag",
-]
+CHUNK_TEMPLATES = (
+    "word  tag[-2]|tag[-1]|tag  tag[-1]|tag|tag[1]  tag|tag[1]|tag[2]  class1[-1]|class1".split()
+)
 FOLDS = 4
 CARELESS_EVERY = 3  # one sentence in this many is also learned in lower case and without punctuation
 BLOCK_TOKENS = 60_000
@@ -98,12 +91,21 @@ class Parser(BaseParser):
         self.tags_ = list(gold._tags.names)
         return self
 
+    def _hurried(self) -> Self:
+        self._require_fitted()
+        hurried = copy.copy(self)
+        hurried._dependencies = self._dependencies.hurried()
+        return hurried
+
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
         tokens = tokenize(texts, n_jobs)
         ranges = balanced_ranges(tokens.text_bounds, BLOCK_TOKENS)
         if len(ranges) == 1:
             return self._annotate(tokens)
-        parts = map_blocks(lambda block: self._annotate(tokens.select(*block)), ranges, n_jobs)
+        spans = np.stack([tokens.text_bounds[:-1], tokens.text_bounds[1:]], axis=1)
+        parts = map_blocks(
+            lambda block: self._annotate(tokens.excerpts(spans[slice(*block)])), ranges, n_jobs
+        )
         firsts = tokens.text_bounds[[first for first, _ in ranges]].tolist()
         heads = [np.where(p._heads < 0, -1, p._heads + first) for p, first in zip(parts, firsts, strict=True)]
         return Annotations(

@@ -5,8 +5,10 @@ from collections import defaultdict
 import numpy as np
 
 from mcx._types import Array
+from mcx.targets.candidates import SPAN_FLOOR, Candidates
 from mcx.targets.marks import Marks
 
+N_FEATURES = 17
 PULL = 3.0  # how hard the weights are held to their start, so that few examples change little
 STEPS = 25
 
@@ -16,9 +18,41 @@ def logit(probabilities: Array) -> Array:
     return np.log(clipped / (1 - clipped))
 
 
-def uncalibrated(n_features: int) -> Array:
+def group_maxima(values: Array, groups: Array) -> Array:
+    """For each value, the largest in its group. Groups are numbered from -1."""
+    largest = np.zeros(groups.max(initial=0) + 2)
+    np.maximum.at(largest, groups, values)
+    return largest[groups]
+
+
+def describe(candidates: Candidates, sureness: Array) -> Array:
+    """The regression's inputs. `sureness` is the probability of each candidate's polarity."""
+    targets, expressions, rows, present, exact, aiming, linked, found = candidates
+    bare, lone = targets[:, 0] < 0, expressions[:, 0] < 0
+    paired = ~bare & ~lone
+    # A weak link is weaker still if its expression has a better target, or its target a better expression.
+    behind = [(group_maxima(linked * paired, groups) - linked) * paired for groups in (rows, targets[:, 1])]
+    return np.stack(
+        [
+            logit(present * linked * sureness),
+            *(logit(value) * ~lone for value in (present, exact, linked)),
+            logit(sureness),
+            logit(found.clip(SPAN_FLOOR)) * paired,
+            logit(found) * lone,
+            logit(linked) * bare,
+            logit(present) * bare,
+            logit(aiming) * bare,
+            logit(aiming) * paired,
+            *(*behind, behind[0] * behind[1]),
+            *(paired, bare, lone),
+        ],
+        axis=1,
+    )
+
+
+def uncalibrated() -> Array:
     """Weights that pass the first feature through."""
-    return np.eye(n_features)[0]
+    return np.eye(N_FEATURES)[0]
 
 
 def confidence(features: Array, weights: Array) -> Array:
@@ -28,7 +62,7 @@ def confidence(features: Array, weights: Array) -> Array:
 
 def calibrate(features: Array, right: Array) -> Array:
     """Fit a logistic regression by damped Newton steps."""
-    start = uncalibrated(features.shape[1])
+    start = uncalibrated()
     weights = start.copy()
     for _ in range(STEPS):
         predicted = confidence(features, weights)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcx._ext import paths
-from mcx._types import Array, owners_of
+from mcx._types import Array, owners_of, tokens_in
 from mcx.sentiment.classifier import SentimentClassifier
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.chunks import INSIDE, OUTSIDE
 from mcx.syntax.classes import CLASS_COLUMNS
 from mcx.targets.domain import NEUTRAL, STATISTICS, Domain
-from mcx.targets.spans import mask_of, tokens_in
+from mcx.targets.spans import mask_of
 from mcx.text.columns import spelling_columns
 from mcx.text.tokens import Tokens
 

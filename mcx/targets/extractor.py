@@ -109,6 +109,8 @@ class TargetExtractor(Estimator):
         features, listed = self._check_settings(), check_texts(texts)
         target = None if X_target is None else check_texts(X_target, "X_target")
         parser = Parser.pretrained() if self.parser is None else self.parser
+        if parser and features is None:  # the rich features lose nothing by it
+            parser = parser._hurried()
         syntax = parser._parse(listed, self.n_jobs) if parser else Annotations._blank(tokenize(listed))
         marks = mark_opinions(listed, syntax._tokens, opinions)
         if (np.maximum(marks.targets, marks.expressions) < 0).all():
@@ -236,7 +238,7 @@ class TargetExtractor(Estimator):
         )
         rich = extractor._check_settings() is None
         require(rich == ("rich" in state), "the features and the model differ")
-        extractor._parser = Parser.pretrained() if extractor.parser is None else extractor.parser
+        extractor._parser = Parser.pretrained()._hurried() if extractor.parser is None else extractor.parser
         if rich:
             extractor._model = RichModel._from_state(state["rich"])
             extractor._domain = Domain._from_state(state["domain"])
@@ -255,7 +257,7 @@ def _bundled() -> TargetExtractor:
 def _checked_threshold(threshold: Any, default: float) -> float:
     if threshold is None:
         return default
-    if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
+    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise ValueError(f"threshold must be a number from 0 to 1; got {threshold!r}")
     return float(threshold)
 

@@ -8,66 +8,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcx._types import Array
+from mcx._types import Array, tokens_in
 from mcx.crf.labeller import Labeller
 from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
 from mcx.targets.context import Context
 from mcx.targets.learning import fit_twice
 from mcx.targets.marks import Marks
-from mcx.targets.spans import Likely, distinct, label_count, likely_spans, tokens_in, widened, write_labels
+from mcx.targets.spans import Likely, distinct, label_count, likely_spans, widened, write_labels
 
 # Expressions with and without a stated target look different, and the difference helps to find targets.
 TARGET, EXPRESSION, BARE_EXPRESSION = range(3)
 FINDER_LABELS, LINKER_LABELS = label_count(3), label_count(1)
 REACH = 10  # tokens on either side of an expression in which its targets are sought
 
-FINDER_TEMPLATES = [
-    "",
-    *"""
-    word  word[-1]  word[1]  word[-2]  word[2]  word[-1]|word  word|word[1]  suffix3|tag  shape|shape[-1]
-    class1  class2  class3  class2[-1]  class2[1]  class1[-1]|class1  class1|class1[1]  tag[-1]|tag|tag[1]
-    tag[-2]|tag[-1]|tag  tag|tag[1]|tag[2]  word[-1]|tag  tag|word[1]  word|relation  polarity|tag
-    polarity[-1]|tag[-1]|tag  polarity[1]|tag[1]|tag  nearest|tag  chunk|relation|head_polarity
-    relation|tag|head_tag|reach  relation|head_word  relation|head_class2  relation|head_relation|tag
-    children|tag  child_polarity|tag|relation  subject|tag|polarity  relation[-1]|relation
-    relation|relation[1]  length|tag|place  ending|polarity  mood|tag|relation  spread|judged|tag  judged|chunk|relation
-    """.split(),
-]
-LINKER_TEMPLATES = [
-    "word",
-    "class2",
-    "class3",
-    "suffix3|tag",
-    "word[-1]",
-    "word[1]",
-    "class1|distance",
-    "tag|distance",
-    "tag[-1]|tag|tag[1]",
-    "chunk|relation",
-    "chunk|between_kinds",
-    "tag|between_tags",
-    "tag|between_words",
-    "between_kinds|relation|tag",
-    "path|tag",
-    "path_tags",
-    "path|anchor_word",
-    "path|anchor_tag|anchor_relation",
-    "path|class1",
-    "path|word",
-    "path|chunk|other",
-    "distance|opening",
-    "distance|tag|anchor_class2",
-    "distance|anchor_children|tag",
-    "word|distance",
-    "other|distance|tag",
-    "path[1]|relation",
-    "path[-1]|relation",
-    "polarity|tag",
-    "spread|judged|tag",
-    "relation|head_word",
-    "children|tag",
-]
+FINDER_TEMPLATES = """
+    word  word[-1]  word[1]  word[-1]|word  word|word[1]  suffix3|tag  class2  class3  class2[-1]  class2[1]
+    class1[-2]  class1[2]  class1|class1[1]  tag[-1]|tag|tag[1]  word[-1]|tag  word|relation  shape|chunk
+    polarity|tag  polarity[-1]|tag[-1]|tag  nearest|tag  chunk|relation|head_polarity  children|tag
+    relation|tag|head_tag|reach  relation|head_class2  relation|head_relation|tag  child_polarity|tag|relation
+    subject|tag|polarity  relation[-1]|relation|relation[1]  length|tag|place  ending|mood|tag  spread|judged|tag
+    judged|chunk|relation  relation|head_word  tag|word[1]  class1[-1]|class1  polarity[1]|tag[1]|tag  class1
+""".split()
+LINKER_TEMPLATES = """
+    word  class3  word[-1]  word[1]  class1|distance  tag[-1]|tag|tag[1]  chunk|relation  chunk|between_kinds
+    tag|between_tags  tag|between_words  between_kinds|relation|tag  path_tags  path|anchor_word
+    path|anchor_tag|anchor_relation  path|class2  path|chunk|other  distance|opening  distance|tag|anchor_class2
+    distance|anchor_children|tag  word|distance  other|distance|tag  path[1]|relation  spread|judged|tag
+""".split()
 # Accuracy on held-out texts stops rising long before the objective converges.
 FINDER_SETTINGS = Settings(c2=2.0, max_iterations=32, all_possible_transitions=True)
 LINKER_SETTINGS = Settings(c2=1.0, max_iterations=24, all_possible_transitions=True)

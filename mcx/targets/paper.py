@@ -110,7 +110,9 @@ class PaperModel:
         )
         labels = lattice.viterbi()
         targets = bio_spans(labels)
-        probabilities = lattice.span_probabilities(labels, *targets.T, np.full(len(targets), INSIDE))
+        probabilities = lattice.span_probabilities(
+            labels, targets[:, 0], targets[:, 1], np.full(len(targets), INSIDE)
+        )
         rows = nearest(targets, expressions, tokens.sentence_bounds)
         texts = np.searchsorted(tokens.text_bounds, targets[:, 0], side="right") - 1
         paired = np.vstack([expressions, [-1, -1]])[rows]

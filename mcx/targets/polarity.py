@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from mcx._archive import State, require
-from mcx._types import POLARITIES, Array, owners_of
+from mcx._types import POLARITIES, Array, bounds_of, owners_of, tokens_in
 from mcx.crf.sequences import Sequences
 from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
@@ -18,7 +18,7 @@ from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
 from mcx.targets.domain import log_odds
 from mcx.targets.learning import fit_twice
 from mcx.targets.marks import Marks
-from mcx.targets.spans import enclosing, excerpts, tokens_in, widened
+from mcx.targets.spans import enclosing, widened
 
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
@@ -41,6 +41,7 @@ TEMPLATES = [
     "first|target",
     "first|word[-1]|class1",
 ]
+_LEANING = np.array([-4, -2, -1, 0, 1, 2, 4])  # of each class of word polarity
 N_SCOPES = 4
 N_SCORES = 3 * N_SCOPES
 SETTINGS = Settings(c2=1.5, delta=1e-3, all_possible_states=True)
@@ -95,7 +96,9 @@ def _describe(
     rows = owners_of(bounds)
     before, after = centres[rows, 0] - places, places - centres[rows, 1] + 1
     gap, code = np.maximum(before, after), 1 + lone[rows]
-    target_words = np.where(targets[:, 0] < 0, np.uint64(1), context.columns["word"][targets[:, 1] - 1])
+    target_words = np.where(
+        targets[:, 0] < 0, np.uint64(1), context.columns["word"][targets[:, 1].clip(1) - 1]
+    )
     roles = {
         "inside": (gap <= 0) * code,
         "near": ((gap > 0) & (gap <= 2)) * (code + 2 * (after > 0)),
@@ -113,14 +116,13 @@ def _describe(
 
 def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array:
     tokens = context.tokens
-    scopes = [
-        centres,
-        windows,
-        enclosing(centres, tokens.sentence_bounds),
-        enclosing(centres, tokens.text_bounds),
-    ]
-    # Many opinions share a sentence or a text, which is scored once.
-    keys, which = np.unique(np.concatenate(scopes) @ [len(tokens) + 1, 1], return_inverse=True)
-    odds = log_odds(context.sentiment, excerpts(tokens, np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
-    odds = odds[which].reshape(N_SCOPES, -1).T
+    # Several opinions may share an expression, which is scored once.
+    keys, which = np.unique(np.concatenate([centres, windows]) @ [len(tokens) + 1, 1], return_inverse=True)
+    near = log_odds(context.sentiment, tokens.excerpts(np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
+    leaning = bounds_of(_LEANING.take(context.columns["polarity"] - 1, mode="clip"))
+    wide = [enclosing(centres, bounds) for bounds in (tokens.sentence_bounds, tokens.text_bounds)]
+    odds = np.stack(
+        [*near[which].reshape(2, -1), *(np.diff(leaning[s])[:, 0] / np.sqrt(np.diff(s)[:, 0]) for s in wide)],
+        1,
+    )
     return np.hstack([np.tanh(odds / 4), np.tanh(odds), np.abs(np.tanh(odds / 2))])

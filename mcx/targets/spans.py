@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcx._ext import spans as kernels
-from mcx._types import Array, bounds_of
+from mcx._types import Array, tokens_in
 from mcx.crf.lattice import Lattice
-from mcx.text.tokens import Tokens
 
 BEGIN, INSIDE, END, SINGLE = range(1, 5)
 
@@ -46,13 +45,6 @@ def likely_spans(lattice: Lattice, floor: float) -> Likely:
     )
 
 
-def tokens_in(spans: Array) -> tuple[Array, Array]:
-    """The tokens of all the spans in a row, and the bounds of each span among them."""
-    lengths = spans[:, 1] - spans[:, 0]
-    bounds = bounds_of(lengths)
-    return np.arange(bounds[-1]) + np.repeat(spans[:, 0] - bounds[:-1], lengths), bounds
-
-
 def mask_of(spans: Array, n_tokens: int) -> Array:
     mask = np.zeros(n_tokens, dtype=bool)
     mask[tokens_in(spans)[0]] = True
@@ -80,14 +72,3 @@ def widened(spans: Array, reach: int, bounds: Array) -> Array:
 def without_overlaps(spans: Array, scores: Array) -> Array:
     """Choose spans greedily, the best first. Returns their rows in order."""
     return np.flatnonzero(kernels.choose(np.ascontiguousarray(spans), np.argsort(-scores, kind="stable")))
-
-
-def excerpts(tokens: Tokens, spans: Array) -> Tokens:
-    """Each span as a text of its own."""
-    places, bounds = tokens_in(spans)
-    opens = np.zeros(len(tokens) + 1, dtype=bool)
-    opens[tokens.sentence_bounds] = True
-    breaks = np.append(opens[places], True)
-    breaks[bounds] = True
-    columns = (column.take(places) for column in (tokens.ids, tokens.starts, tokens.ends))
-    return Tokens(tokens.words, *columns, np.flatnonzero(breaks), bounds)

@@ -9,11 +9,11 @@ import numpy as np
 
 from mcx._ext import ngrams, spelling, tokenizer
 from mcx._ext.tables import StringTable
-from mcx._parallel import balanced_ranges, stream_blocks
-from mcx._types import Array, bounds_of
+from mcx._parallel import balanced_ranges, map_blocks, thread_count
+from mcx._types import Array, bounds_of, tokens_in
 
-MAX_TEXT_LENGTH = 100_000_000  # characters
-BLOCK_CHARACTERS = 1 << 18
+MAX_TEXT_LENGTH = 10_000_000  # characters
+BLOCK_CHARACTERS = (1 << 18, 1 << 24)  # the least and the most
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’ʼ`´", "'") | dict.fromkeys("“”„«»", '"'))
 
 
@@ -40,19 +40,19 @@ class Tokens:
         """The distinct lower-case forms, and the id among them of each entry of `words`."""
         return spelling.fold_case(self.words)
 
-    def select(self, first: int, last: int) -> "Tokens":
-        """The texts first:last, with only their own words."""
-        start, stop = self.text_bounds[first], self.text_bounds[last]
-        low, high = np.searchsorted(self.sentence_bounds, [start, stop])
-        used = np.zeros(len(self.words), dtype=bool)
-        used[self.ids[start:stop]] = True
+    def excerpts(self, spans: Array) -> "Tokens":
+        """Each span of tokens as a text of its own, with only the words that they use."""
+        places, bounds = tokens_in(spans)
+        opens = np.zeros(len(self) + 1, dtype=bool)
+        opens[self.sentence_bounds] = True
+        breaks = np.append(opens[places], True)
+        breaks[bounds] = True
+        ids, used = self.ids.take(places), np.zeros(len(self.words), dtype=bool)
+        used[ids] = True
+        words = self.words.take(np.flatnonzero(used).astype(np.int32))
+        ids = (np.cumsum(used, dtype=np.int32) - 1).take(ids)
         return Tokens(
-            self.words.take(np.flatnonzero(used).astype(np.int32)),
-            (np.cumsum(used, dtype=np.int32) - 1)[self.ids[start:stop]],
-            self.starts[start:stop],
-            self.ends[start:stop],
-            self.sentence_bounds[low : high + 1] - start,
-            self.text_bounds[first : last + 1] - start,
+            words, ids, self.starts.take(places), self.ends.take(places), np.flatnonzero(breaks), bounds
         )
 
     def sentences(self) -> list[list[str]]:
@@ -87,6 +87,8 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
         raise TypeError(f"{name} must be a list or one column of texts, not a {type(texts).__name__}")
     listed = list(texts)
+    if set(map(type, listed)) <= {str} and max(map(len, listed), default=0) <= MAX_TEXT_LENGTH:
+        return listed
     for index, text in enumerate(listed):
         if not isinstance(text, str):
             raise TypeError(f"{name}[{index}] is {text!r:.40}, not a string; drop it or make it ''")
@@ -100,23 +102,34 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
 def tokenize(texts: Iterable[str], n_jobs: int | None = 1, name: str = "texts") -> Tokens:
     """Cut texts into tokens and sentences. `name` is the caller's argument, for errors."""
     listed = check_texts(texts, name)
-    characters = bounds_of(np.fromiter(map(len, listed), dtype=np.int64, count=len(listed)))
+    lengths = np.fromiter(map(len, listed), dtype=np.int64, count=len(listed))
+    # Words are numbered as they first occur, so where the blocks are cut cannot change the result.
+    share = np.clip(lengths.sum() // thread_count(n_jobs) + 1, *BLOCK_CHARACTERS)
+    blocks = [slice(*block) for block in balanced_ranges(bounds_of(lengths), share)]
+    return _joined(map_blocks(lambda block: _cut(listed[block], lengths[block]), blocks, n_jobs), n_jobs)
 
-    def cut(block: tuple[int, int]) -> tuple[StringTable, Array, Array, Array]:
-        first, last = block
-        return tokenizer.tokenize(
-            "".join(listed[first:last]), characters[first : last + 1] - characters[first]
-        )
 
-    words = StringTable()
-    columns, sentence_starts, text_starts, total = [], [], [], 0
-    ranges = balanced_ranges(characters, BLOCK_CHARACTERS)
-    for block_words, block_columns, sentences, block_texts in stream_blocks(cut, ranges, n_jobs):
-        ngrams.renumber(block_columns[0], words.add(block_words))
-        columns.append(block_columns)
-        sentence_starts.append(sentences + total)
-        text_starts.append(block_texts + total)
-        total += block_columns.shape[1]
-    ids, starts, ends = np.concatenate(columns, axis=1)
-    sentence_bounds, text_bounds = (np.concatenate([*s, [total]]) for s in (sentence_starts, text_starts))
-    return Tokens(words, ids, starts, ends, sentence_bounds, text_bounds)
+def _cut(texts: list[str], lengths: Array) -> Tokens:
+    words, ids, starts, ends, sentences, firsts = tokenizer.tokenize(texts, lengths)
+    return Tokens(words, ids, starts, ends, np.append(sentences, len(ids)), np.append(firsts, len(ids)))
+
+
+def _joined(parts: list[Tokens], n_jobs: int | None) -> Tokens:
+    if len(parts) == 1:
+        return parts[0]
+    words, places = parts[0].words, bounds_of([len(part) for part in parts])
+    new_ids = [None, *(words.add(part.words) for part in parts[1:])]
+    columns = np.empty((3, places[-1]), dtype=np.int32)
+
+    def copy(index: int) -> None:
+        part, into = parts[index], columns[:, places[index] : places[index + 1]]
+        into[0], into[1], into[2] = part.ids, part.starts, part.ends
+        if (mapping := new_ids[index]) is not None:
+            ngrams.renumber(into[0], mapping)
+
+    def chained(bounds: list[Array]) -> Array:
+        return np.concatenate([[0], *(each[1:] + place for each, place in zip(bounds, places, strict=False))])
+
+    map_blocks(copy, range(len(parts)), n_jobs)
+    sentences, texts = chained([p.sentence_bounds for p in parts]), chained([p.text_bounds for p in parts])
+    return Tokens(words, columns[0], columns[1], columns[2], sentences, texts)

@@ -12,11 +12,10 @@ def combine(key, value):
     return key ^ key >> 29
 
 
-def decide(model, frame, classes):
-    for stage, patterns in enumerate(model.stages):
+def decide(models, clear, frame, classes):
+    for model in models:
         scores = dict.fromkeys(classes, 0)
-        first = sum(len(earlier.split()) for earlier in model.stages[:stage])
-        for number, pattern in enumerate(patterns.split(), first):
+        for number, pattern in enumerate(model.patterns):
             key = number * 0xD6E8FEB86659FD93
             for part, turn in zip(pattern.split("|"), (0, 13, 29, 43), strict=False):
                 slot, field = part.split(".")
@@ -27,7 +26,7 @@ def decide(model, frame, classes):
             if model.weights[row, -1] == check:
                 scores = {name: score + int(model.weights[row, name]) for name, score in scores.items()}
         best, *rest = sorted(scores, key=lambda name: -scores[name])
-        if not rest or scores[best] - scores[rest[0]] > model.clear:
+        if not rest or scores[best] - scores[rest[0]] > clear:
             break
     return best
 
@@ -47,14 +46,14 @@ def parse(model, given):
         gaps |= {"near_breaks": (breaks[2] - breaks[1], 3), "far_breaks": (breaks[1] - breaks[0], 3)}
         frame["gap"] = {name: combine(7, min(max(gap, 0), most)) for name, (gap, most) in gaps.items()}
         legal = {SHIFT: front < length, LEFT: stack and front < length, RIGHT: len(stack) > 1}
-        move = decide(model.moves, frame, [move for move in legal if legal[move]])
+        move = decide(model.perceptrons[:2], model.clear, frame, [move for move in legal if legal[move]])
         if move == SHIFT:
             stack.append(front)
             front += 1
             continue
         head, side = (front, "left") if move == LEFT else (s1, "right")
         frame["h"], frame["gap"]["side"] = nodes[head], combine(move, min(max(head - s0, -4), 4))
-        relation = decide(model.relations, frame, range(len(model.names)))
+        relation = decide(model.perceptrons[2:], model.clear, frame, range(len(model.names)))
         result[stack.pop()] = head, relation
         nodes[head] |= {f"{side}_word": nodes[s0]["word"], f"{side}_tag": nodes[s0]["tag"]}
         nodes[head][f"{side}_rel"] = combine(3, relation + 5)

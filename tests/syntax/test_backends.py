@@ -66,9 +66,9 @@ def toy_stanza(tmp_path_factory):
     (folder / "toy.conllu").write_text(conllu(150))
     shared = f"""
         --train_file {folder}/toy.conllu --eval_file {folder}/toy.conllu --shorthand en_toy --lang en
-        --save_dir {folder} --no_pretrain --no_char --cpu --no_second_optim --max_steps 100 --eval_interval 50
-        --hidden_dim 32 --deep_biaff_hidden_dim 32 --num_layers 1 --word_emb_dim 16 --tag_emb_dim 16
-        --dropout 0 --word_dropout 0 --lr 0.02
+        --save_dir {folder} --no_pretrain --no_char --cpu --no_second_optim --max_steps 150 --eval_interval 50
+        --batch_size 100 --hidden_dim 32 --deep_biaff_hidden_dim 32 --num_layers 1 --word_emb_dim 16 --tag_emb_dim 16
+        --dropout 0 --word_dropout 0 --lr 0.01
     """.split()
     tagger.main([*shared, "--save_name", "tagger.pt"])
     parser.main([*shared, "--save_name", "parser.pt"])

@@ -123,14 +123,12 @@ def test_no_parser_and_no_polarity():
 
 
 def test_adapting_learns_the_targets_words_and_leaves_the_original():
-    model, random = mcx.TargetExtractor.pretrained(), np.random.default_rng(0)
-    texts = [
-        f"{opening} Order {n}. It is {word}."
-        for n in range(300)
-        for opening, word in [("I love it, great buy.", "zorpy"), ("Terrible, a waste of money.", "blenky")][
-            : random.integers(1, 3)
-        ]
-    ]
+    model, verdicts = (
+        mcx.TargetExtractor.pretrained(),
+        {"I love it, great": "zorpy", "Terrible, a waste": "blenky"},
+    )
+    filler = "I got this for the kitchen and have used it with my family on a lot of days, so that is not new"
+    texts = [f"{verdict}, {word}. {filler} {n}." for n in range(100) for verdict, word in verdicts.items()]
     tokens = extractor.tokenize(["blenky zorpy"])
     low, high = model.adapt(texts)._domain.polarities(tokens)
     before = model._domain.polarities(tokens)
@@ -181,6 +179,7 @@ def test_misuse():
         mcx.TargetExtractor.pretrained().predict("a text")
 
 
+@pytest.mark.filterwarnings("ignore::mcx.DataWarning")
 @pytest.mark.parametrize(("domains", "raw", "given"), [(SEEN, 0.61, 0.81), (UNSEEN, 0.54, 0.77)])
 def test_the_bundled_extractors_accuracy(data, domains, raw, given):
     corpus = pooled(read_opinions(data / "dmaste" / domain / "test.txt") for domain in domains)

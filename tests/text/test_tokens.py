@@ -88,11 +88,13 @@ def test_huge_texts_are_kept_whole(piece, count):
 def test_blocks_and_threads_change_nothing(monkeypatch):
     texts = awkward_texts(0)
     whole = tokenize(texts)
-    monkeypatch.setattr(module, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(module, "BLOCK_CHARACTERS", (1, 100))
     parts = tokenize(texts, n_jobs=3)
     assert listed(parts) == listed(whole)
     assert parts.words.tolist() == whole.words.tolist()
-    assert listed(whole.select(20, 30)) == listed(tokenize(texts[20:30]))
+    assert listed(
+        whole.excerpts(np.stack([whole.text_bounds[20:30], whole.text_bounds[21:31]], axis=1))
+    ) == listed(tokenize(texts[20:30]))
 
 
 @pytest.mark.parametrize(

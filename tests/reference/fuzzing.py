@@ -1,0 +1,164 @@
+"""What the fuzzer tries. Each target takes bytes and a scratch file, and raises only if it finds a fault."""
+
+import contextlib
+import io
+import json
+import warnings
+import zipfile
+from itertools import pairwise
+from pathlib import Path
+
+import mcx
+from mcx import _archive
+from mcx.datasets.conllu import read_conllu
+from mcx.datasets.opinions import _FORMATS
+from mcx.text.tokens import tokenize
+from reference import tokenizer as twin
+from reference.awkward import awkward_texts
+from reference.treebank import conllu
+
+STORED = Path(__file__).parent.parent / "compatibility" / "version1"
+TEXTS = ["The fan is quiet, but the lid is awful.", ""]
+USES = {
+    "CRF": lambda model: model.predict_marginals([[{"word": "fan"}, {"word": "is"}]]),
+    "MarkovChainClassifier": lambda model: model.predict([[1, 0, 2]]),
+    "Parser": lambda model: list(model.parse(TEXTS)),
+    "SentimentClassifier": lambda model: model.predict(TEXTS),
+    "TargetExtractor": lambda model: model.predict(TEXTS),
+    "TermSelector": lambda model: model.transform([[1, 0, 2]]),
+    "Vectorizer": lambda model: model.transform(TEXTS),
+}
+READERS = [
+    *(lambda path, name=name: mcx.datasets.read_opinions(path, name) for name in _FORMATS),
+    read_conllu,
+    mcx.datasets.read_amazon_stars,
+    mcx.datasets.read_dynasent,
+    mcx.datasets.read_webis,
+    mcx.datasets.read_lexicon,
+    mcx.datasets.read_columns,
+    mcx.datasets.read_crfsuite,
+    lambda path: mcx.datasets.read_blitzer(path.parent),
+]
+CORPORA = [
+    '{"text": "a lid", "opinions": [{"target": {"start": 2, "end": 5}, "expression": "a", "polarity": "pos"}]}',
+    '<s><sentence><text>a lid</text><aspectTerm term="lid" from="2" to="5" polarity="negative"/></sentence></s>',
+    '[{"text": "a b", "opinions": [{"Target": [["a"], ["0:1"]], "Polar_expression": [[], []], "Polarity": null}]}]',
+    "a good lid####[([2], [0, 1], 'POS')]####x",
+    "a O\nlid B-POS\ncap I\nok B-EXP\n",
+    conllu(2),
+    "5 #### a good lid",
+    '{"sentence": "good", "gold_label": "positive"}',
+    '{"rating": 1.0, "title": "a", "text": "b"}',
+    "; comment\ngood\n",
+    "a DT B-NP\nlid NN I-NP\n",
+    "@weight:2\nB\tw=a\\:b:0.5\tc\n",
+    "<review>\n<rating>5.0</rating><title>a</title><review_text>b</review_text></review>",
+]
+
+
+def tokenizer(content, scratch):
+    text = content.decode(errors="surrogateescape")
+    tokens = tokenize([text])
+    rows = list(zip(tokens.starts, tokens.ends, [tokens.words[word] for word in tokens.ids], strict=True))
+    assert [rows[start:end] for start, end in pairwise(tokens.sentence_bounds)] == twin.sentences(text)
+    mcx.TargetExtractor.pretrained().predict([text])
+
+
+def use(load, path):
+    """Loading may refuse a file in just one way. What it accepts may refuse to work, but only politely."""
+    try:
+        model = load(path)
+    except mcx.ModelFileError:
+        return
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError, TypeError):
+        USES.get(type(model).__name__, repr)(model)
+
+
+def container(content, scratch):
+    scratch.write_bytes(content)
+    use(mcx.load, scratch)
+
+
+def members_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def contents(content, scratch):
+    """Change a stored model behind valid checksums. Two bytes choose the file and its member, three a place."""
+    if len(content) < 6:
+        return
+    files = sorted(STORED.glob("*.mcx"))
+    members = members_of(files[content[0] % len(files)])
+    name = [*members, *[_archive.MANIFEST] * len(members)][content[1] % (2 * len(members))]
+    place, patch = int.from_bytes(content[2:5]), content[5:]
+    if name == _archive.MANIFEST:
+        members[name] = with_value_replaced(members[name], place, patch)
+    else:
+        member = io.BytesIO(members[name])
+        member.seek(place % len(members[name]))
+        member.write(patch)
+        members[name] = member.getvalue()[: len(members[name])]
+    container(_archive._pack(members, zipfile.ZIP_STORED), scratch)
+
+
+def with_value_replaced(manifest, number, patch):
+    tree, places = json.loads(manifest), []
+
+    def visit(node):
+        for key in node if isinstance(node, dict) else range(min(len(node), 3)):
+            places.append((node, key))
+            if isinstance(node[key], dict | list):
+                visit(node[key])
+
+    visit(tree)
+    node, key = places[number % len(places)]
+    values = [
+        None,
+        True,
+        -1,
+        0,
+        1,
+        2**40,
+        0.5,
+        float("nan"),
+        "",
+        patch[1:].decode("latin-1"),
+        [],
+        [0],
+        {"dict": {}},
+    ]
+    node[key] = values[patch[0] % len(values)]
+    return json.dumps(tree).encode()
+
+
+def crfsuite(content, scratch):
+    scratch.write_bytes(content)
+    use(mcx.CRF.from_crfsuite, scratch)
+
+
+def readers(content, scratch):
+    """The first byte chooses the reader."""
+    for name in ("positive.review", "negative.review"):
+        scratch.with_name(name).write_bytes(content[1:])
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError):
+        list(READERS[content[0] % len(READERS) if content else 0](scratch.with_name("positive.review")))
+
+
+def crfsuite_seeds(scratch):
+    import sklearn_crfsuite
+
+    sklearn_crfsuite.CRF(model_filename=str(scratch)).fit([[{"word": "fan"}, {"word": "is"}]], [["B", "O"]])
+    return [scratch.read_bytes()]
+
+
+SEEDS = {
+    tokenizer: lambda scratch: [text.encode(errors="replace") for text in awkward_texts(0, count=30)],
+    container: lambda scratch: [
+        path.read_bytes() for path in STORED.glob("*.mcx") if path.stat().st_size < 4000
+    ],
+    contents: lambda scratch: [bytes([n, n // 3, 0, n, 7 * n % 256, n]) for n in range(60)],
+    crfsuite: crfsuite_seeds,
+    readers: lambda scratch: [bytes([number]) + text.encode() for number, text in enumerate(CORPORA)],
+}
+TARGETS = {target.__name__: target for target in SEEDS}
