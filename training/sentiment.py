@@ -15,6 +15,7 @@ from mcx._archive import bundled
 from mcx._types import Array
 from mcx.datasets.opinions import read_opinions
 from mcx.datasets.reviews import read_amazon_stars, read_dynasent
+from mcx.evaluation.targets_benchmark import letters
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.inputs import encode, encode_labels
 from mcx.sentiment.languages import find_language
@@ -40,10 +41,6 @@ KEPT_TERMS = 250_000
 KEPT_BITS = 8
 
 Example = tuple[str, str, str]  # text, label, domain
-
-
-def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
 
 
 def reviews(data: Path) -> Iterator[Example]:
