@@ -20,6 +20,15 @@ if _TYPE_CHECKING:
     from mcx.analysis.pipeline import analyze as analyze
     from mcx.analysis.pipeline import iter_analyze as iter_analyze
     from mcx.crf.estimator import CRF as CRF
+    from mcx.markov import MarkovChainClassifier as MarkovChainClassifier
+    from mcx.selection import TermSelector as TermSelector
+    from mcx.sentiment.classifier import SentimentClassifier as SentimentClassifier
+    from mcx.syntax.backends import ConlluParser as ConlluParser
+    from mcx.syntax.backends import SpacyParser as SpacyParser
+    from mcx.syntax.backends import StanzaParser as StanzaParser
+    from mcx.syntax.parser import Parser as Parser
+    from mcx.targets.extractor import TargetExtractor as TargetExtractor
+    from mcx.text.vectorizer import Vectorizer as Vectorizer
 
 __version__ = "1.0.0"
 

@@ -11,15 +11,17 @@ import dask
 import numpy as np
 
 from mcx._types import Array
-from mcx.distributed.analysis import _Layout, _layout, _reduced
+from mcx.distributed.layout import Layout, layout_of
 from mcx.distributed.remote import sending_models
 from mcx.text.tokens import Tokens, tokenize
 from mcx.text.vocabulary import Units, Vocabulary
 
+MERGED_AT_ONCE = 8
+
 
 def tokenized(collection: Any, text_column: str | None) -> list[Any]:
     """One delayed `Tokens` for each partition. A missing text counts as an empty one."""
-    layout = _layout(collection, text_column, [])
+    layout = layout_of(collection, text_column, [])
     return [dask.delayed(_tokens)(partition, layout) for partition in collection.to_delayed()]
 
 
@@ -44,9 +46,17 @@ def persisted(parts: list[Any]) -> list[Any]:
         return list(dask.persist(*parts))
 
 
+def reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
+    """Delay merging the parts, a few at a time and in order."""
+    while len(parts) > 1:
+        starts = range(0, len(parts), MERGED_AT_ONCE)
+        parts = [dask.delayed(merge)(*parts[start : start + MERGED_AT_ONCE]) for start in starts]
+    return parts[0]
+
+
 def summed(parts: list[Any]) -> Any:
     """Delay the sum of the parts, in an order that does not depend on the workers."""
-    return _reduced(_add, parts)
+    return reduced(_add, parts)
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,7 @@ class TermCounts:
 
 def joint_terms(units: list[Any], sizes: range, min_texts: Callable[[int], float]) -> tuple[Vocabulary, int]:
     """The terms that enough of all partitions' texts hold, and the number of those texts."""
-    whole = _reduced(TermCounts.merged, each(TermCounts.of, units, sizes))
+    whole = reduced(TermCounts.merged, each(TermCounts.of, units, sizes))
     return computed(*each(_frequent, [whole], min_texts))[0]
 
 
@@ -81,7 +91,7 @@ def _frequent(counts: TermCounts, min_texts: Callable[[int], float]) -> tuple[Vo
     return counts.vocabulary.select(counts.frequencies >= min_texts(counts.n_texts)), counts.n_texts
 
 
-def _tokens(partition: Any, layout: _Layout) -> Tokens:
+def _tokens(partition: Any, layout: Layout) -> Tokens:
     return tokenize([text or "" for batch in layout.batches(partition, 0) for text in batch.texts])
 
 

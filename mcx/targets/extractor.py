@@ -21,9 +21,9 @@ from mcx.syntax.parser import Parser
 from mcx.targets.context import Context
 from mcx.targets.domain import Domain, classes_for
 from mcx.targets.marks import Marks, mark_expressions, mark_opinions
+from mcx.targets.output import opinion_table
 from mcx.targets.paper import FEATURES, PaperModel
 from mcx.targets.rich import RichModel
-from mcx.targets.spans import enclosing
 from mcx.text.tokens import Tokens, check_texts, tokenize
 
 BLOCK_CHARACTERS = 200_000
@@ -194,7 +194,7 @@ class TargetExtractor(Estimator):
             found = self._model.extract(Context.of(syntax, self._domain), threshold, spans)
         else:
             found = self._model.extract(syntax, spans)
-        return _table(syntax, *found, None if given is None else given[1])
+        return opinion_table(syntax, *found, None if given is None else given[1])
 
     def _check_settings(self) -> list[str] | None:
         """Return the paper's features that are wanted, or None for the rich ones."""
@@ -260,31 +260,3 @@ def _checked_threshold(threshold: Any, default: float) -> float:
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise ValueError(f"threshold must be a number from 0 to 1; got {threshold!r}")
     return float(threshold)
-
-
-def _table(
-    syntax: Annotations, opinions: Marks, scores: Array, rows: Array, given: Array | None
-) -> OpinionTable:
-    """Put opinions into reading order, and their spans into characters. `given` expressions stay as they are."""
-    tokens = syntax._tokens
-    places = np.where(opinions.expressions < 0, opinions.targets, opinions.expressions)
-    order = np.lexsort((opinions.targets[:, 0], places[:, 0]))
-    opinions, places, rows = opinions[order], places[order], rows[order]
-
-    def characters(spans: Array) -> Array:
-        found = np.stack([tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1].clip(1) - 1]], axis=1)
-        return np.where(spans < 0, np.int32(-1), found)
-
-    expressions = characters(opinions.expressions)
-    if given is not None:
-        expressions[rows >= 0] = given[rows[rows >= 0]]
-    nouns = bounds_of(syntax._tags.among("NOUN", "PROPN", "X"))
-    return OpinionTable(
-        bounds=bounds_of(np.bincount(opinions.texts, minlength=tokens.n_texts)),
-        targets=characters(opinions.targets),
-        expressions=expressions,
-        sentences=characters(enclosing(places, tokens.sentence_bounds)),
-        polarities=opinions.polarities.astype(np.int8),
-        confidences=scores[order],
-        nominal=nouns[opinions.targets[:, 1]] > nouns[opinions.targets[:, 0]],
-    )

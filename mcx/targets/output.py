@@ -1,0 +1,36 @@
+"""Spans of tokens, as spans of the caller's characters."""
+
+import numpy as np
+
+from mcx._types import Array, OpinionTable, bounds_of
+from mcx.syntax.annotations import Annotations
+from mcx.targets.marks import Marks
+from mcx.targets.spans import enclosing
+
+
+def opinion_table(
+    syntax: Annotations, opinions: Marks, scores: Array, rows: Array, given: Array | None
+) -> OpinionTable:
+    """Put opinions into reading order. `given` holds the characters of given expressions, which stay as they are."""
+    tokens = syntax._tokens
+    places = np.where(opinions.expressions < 0, opinions.targets, opinions.expressions)
+    order = np.lexsort((opinions.targets[:, 0], places[:, 0]))
+    opinions, places, rows = opinions[order], places[order], rows[order]
+
+    def characters(spans: Array) -> Array:
+        found = np.stack([tokens.starts[spans[:, 0]], tokens.ends[spans[:, 1].clip(1) - 1]], axis=1)
+        return np.where(spans < 0, np.int32(-1), found)
+
+    expressions = characters(opinions.expressions)
+    if given is not None:
+        expressions[rows >= 0] = given[rows[rows >= 0]]
+    nouns = bounds_of(syntax._tags.among("NOUN", "PROPN", "X"))
+    return OpinionTable(
+        bounds=bounds_of(np.bincount(opinions.texts, minlength=tokens.n_texts)),
+        targets=characters(opinions.targets),
+        expressions=expressions,
+        sentences=characters(enclosing(places, tokens.sentence_bounds)),
+        polarities=opinions.polarities.astype(np.int8),
+        confidences=scores[order],
+        nominal=nouns[opinions.targets[:, 1]] > nouns[opinions.targets[:, 0]],
+    )
