@@ -60,7 +60,9 @@ def record(benchmark):
             "detail": detail,
         }
         benchmark.extra_info.setdefault("figures", []).append(figure)
-        target = f"≥ {at_least}" if at_least is not None else f"≤ {at_most}" if at_most is not None else "none"
+        target = (
+            f"≥ {at_least}" if at_least is not None else f"≤ {at_most}" if at_most is not None else "none"
+        )
         print(f"\n{measure}: {value:.4g} {unit} (target {target}) {detail}")
 
     return add

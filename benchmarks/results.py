@@ -99,5 +99,6 @@ if __name__ == "__main__":
     if missing := [name for name in jobs if not (FOLDER / f"{name}.json").exists()]:
         sys.exit(f"The page is not written until these have run too: {' '.join(missing)}")
     speed_chart([figure for name in SPEED for figure in figures_of(name)], DOCS / "speed.svg")
-    accuracy_chart([Table(**read(name)[0]) for name in ("sentiment", "targets")], DOCS / "accuracy.svg")
+    panels = {"sentiment": ["TF-IDF + LR", "Adapted", "Unadapted"], "targets": ["Seen", "Unseen"]}
+    accuracy_chart([(Table(**read(job)[0]), names) for job, names in panels.items()], DOCS / "accuracy.svg")
     (DOCS / "results.md").write_text(page(), "utf-8")

@@ -9,11 +9,19 @@ import click
 
 import mcx
 from mcx.analysis.aspects import Aspect, Aspects
+from mcx.analysis.quotes import Quote
 from mcx.analysis.result import Analysis, AnalysisStream, Review
+from mcx.analysis.summary import Summary
 from mcx.cli.main import cli
+from mcx.datasets.opinions import MarkedTexts
+from mcx.datasets.reviews import LabelledTexts
+from mcx.evaluation.opinions import Scores
+from mcx.evaluation.sentiment import SentimentScore
+from mcx.sentiment.explanation import Contribution
 from mcx.syntax.annotations import Word
 
-RETURNED = (Analysis, AnalysisStream, Review, Aspects, Aspect, Word)  # not exported, but users hold them
+RETURNED = (Analysis, AnalysisStream, Review, Summary, Aspects, Aspect, Quote, Word, Contribution, Scores)
+RETURNED += (SentimentScore, MarkedTexts, LabelledTexts)  # not exported, but users hold them
 
 
 def signature(function):
