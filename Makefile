@@ -41,19 +41,22 @@ test-installed: dist
 
 # The kernels with bounds checks and AddressSanitizer, in a copy that shadows the ordinary build. Needs GCC.
 CHECKED := PYTHONPATH=$(abspath build/checked/site) NUMBA_BOUNDSCHECK=1 PYTHONMALLOC=malloc \
-	NUMBA_CACHE_DIR=$(abspath build/checked/numba) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)"
+	NUMBA_CACHE_DIR=$(abspath build/checked/numba) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+ASAN := $$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)
+# GCC's runtime would hide libFuzzer's coverage hooks, so atheris brings one that holds both.
+ASAN_WITH_FUZZER := $$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
 
 build/checked/site: $(SOURCES) $(shell find mcx -name '*.py' -o -name '*.mcx') | $(VENV)/.built
-	rm -rf $@ build/checked/numba
+	rm -rf $@
 	MCX_CHECKED_BUILD=1 $(PIP) --no-deps --target $@ .
 
 test-checked: $(VENV)/.with-test build/checked/site
-	$(CHECKED) $(BIN)/pytest $(PYTEST_FLAGS)
+	$(CHECKED) LD_PRELOAD="$(ASAN)" $(BIN)/pytest $(PYTEST_FLAGS)
 
 fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz build/checked/site
 	for target in $$($(BIN)/python tests/fuzz/run.py); do \
-		$(CHECKED) $(BIN)/python tests/fuzz/run.py $$target build/fuzz -max_total_time=$(FUZZ_SECONDS) || exit 1; \
+		$(CHECKED) LD_PRELOAD="$(ASAN_WITH_FUZZER)" \
+			$(BIN)/python tests/fuzz/run.py $$target build/fuzz -max_total_time=$(FUZZ_SECONDS) || exit 1; \
 	done
 
 # These two read the corpora in MCX_DATA. Each model depends on those before it.

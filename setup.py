@@ -8,7 +8,9 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-CHECKED = os.environ.get("MCX_CHECKED_BUILD") == "1"  # bounds checks and AddressSanitizer
+CHECKED = (
+    os.environ.get("MCX_CHECKED_BUILD") == "1"
+)  # bounds checks, and AddressSanitizer from a preloaded runtime
 BUILD = "build/checked" if CHECKED else "build/plain"
 SANITIZE = ["-fsanitize=address", "-fno-omit-frame-pointer"] if CHECKED else []
 OPTIMIZE = [] if sys.platform == "win32" else ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]
@@ -28,7 +30,6 @@ extensions = [
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
         extra_compile_args=OPTIMIZE + SANITIZE,
-        extra_link_args=SANITIZE,
     )
     for source in sorted(Path("src_ext").glob("*.pyx"))
 ]

@@ -45,8 +45,9 @@ cdef StringTable block_tags = StringTable("br p div li ul ol hr tr td table h1 h
 cdef StringTable inline_tags = StringTable("a b i u em strong span font img sub sup small input".split())
 cdef StringTable clitics = StringTable("s m d re ve ll".split())
 cdef StringTable url_starts = StringTable("http:// https:/ www.".split())
-cdef StringTable titles = StringTable("mr mrs ms dr prof st vs".split())
-cdef StringTable abbreviations = StringTable("etc approx ca inc ltd oz lb lbs ft jr vol bzw usw".split())
+TITLES = "mr mrs ms dr prof st vs".split()  # these never end a sentence, and the other abbreviations may
+cdef int N_TITLES = len(TITLES)
+cdef StringTable abbreviations = StringTable(TITLES + "etc approx ca inc ltd oz lb lbs ft jr vol bzw usw".split())
 cdef uint8_t[128] ascii_kinds = [facts(code) & 0xFF for code in range(128)]
 
 
@@ -314,11 +315,12 @@ cdef Ending ending_after(const Text* text, int32_t previous, int32_t start, int3
         return CLOSED
     if size == 1 and LOWER <= text.kinds[previous] <= UPPER and stop == start + 1:  # an initial
         return OPEN
-    if listed(&titles.strings, text.codes + previous, size, True) >= 0:
+    cdef int32_t short_form = listed(&abbreviations.strings, text.codes + previous, size, True) if size <= 6 else -1
+    if 0 <= short_form < N_TITLES:
         return OPEN
     if stop > start + 1 or in_word(text.kinds[stop]):
         return IF_CAPITAL
-    return IF_CAPITAL if listed(&abbreviations.strings, text.codes + previous, size, True) >= 0 else CLOSED
+    return IF_CAPITAL if short_form >= 0 else CLOSED
 
 
 cdef inline bint trails(const Text* text, int32_t start, int32_t stop, bint attached) noexcept nogil:
@@ -380,8 +382,11 @@ cdef void cut(const Text* text, Output* out) noexcept nogil:
         previous, previous_stop, at = at, stop, stop
 
 
-def tokenize(list texts, const int64_t[::1] lengths):
-    """Return the distinct words; each token's word id, start and end; the first token of each sentence and text."""
+def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
+    """Return the distinct words; each token's word id, start and end; the first token of each sentence and text.
+
+    Without `offsets`, the starts and ends come back empty.
+    """
     cdef Py_ssize_t i, at, first, last = 0, count = lengths.shape[0], total = np.sum(lengths) + 1
     cdef Py_ssize_t longest = np.max(lengths, initial=0) + PADDING
     cdef uint32_t[::1] raw = np.empty(min(total, BATCH) + longest, dtype=np.uint32)
@@ -406,10 +411,12 @@ def tokenize(list texts, const int64_t[::1] lengths):
             at = 0
             for i in range(first, last):
                 text_starts[i] = out.tokens
+                if not offsets:  # each text writes over the last one's, which spares fresh memory
+                    out.starts, out.ends = &starts[0] - out.tokens, &ends[0] - out.tokens
                 resolve(&raw[at], lengths[i], &text)
                 cut(&text, &out)
                 number(&text, text_starts[i], &out)
                 at += lengths[i]
-    for result, size in zip(results, (out.tokens, out.tokens, out.tokens, out.sentences)):
+    for result, size in zip(results, (out.tokens, out.tokens * offsets, out.tokens * offsets, out.sentences)):
         result.resize(size, refcheck=False)
     return (words, *results, np.asarray(text_starts))

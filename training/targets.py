@@ -1,10 +1,11 @@
 """Train the bundled opinion extractor from the corpora in MCX_DATA, on top of the other two bundled models."""
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from mcx import TargetExtractor
+from mcx import DataWarning, TargetExtractor
 from mcx._archive import bundled
 from mcx.datasets.opinions import MarkedTexts, pooled, read_opinions
 
@@ -16,6 +17,7 @@ if __name__ == "__main__":
     restaurants = MarkedTexts(
         texts, [[one for one in each if one.polarity != "neutral"] for each in opinions]
     )
+    warnings.simplefilter("ignore", DataWarning)  # about a few overlapping spans
     extractor = TargetExtractor().fit(*pooled([*map(read_opinions, files), restaurants]))
     extractor._model = replace(extractor._model, lone_targets=False)  # every opinion comes with its words
     # The parser and the sentiment model lie beside this file, so it need not hold them again.

@@ -3,4 +3,6 @@ from mcx._types import Array
 
 MAX_SENTENCE: int
 
-def tokenize(texts: list[str], lengths: Array) -> tuple[StringTable, Array, Array, Array, Array, Array]: ...
+def tokenize(
+    texts: list[str], lengths: Array, offsets: bool
+) -> tuple[StringTable, Array, Array, Array, Array, Array]: ...

@@ -132,6 +132,8 @@ def _from_jsonl(line: str, note: Callable[[str], None]) -> _Record:
         if isinstance(span, str) or "start" not in span:  # typed by hand: the words alone, if they occur once
             quote = span if isinstance(span, str) else span["text"]
             found = [match.span() for match in re.finditer(rf"(?<!\w){re.escape(quote)}(?!\w)", text)]
+            if len(found) > 1:
+                note("spans whose words occur more than once, so that they need start and end")
             return _Mark(*found[0]) if len(found) == 1 else _Mark(0, 0)
         return _Mark(int(span["start"]), int(span["end"]), span.get("text"))
 

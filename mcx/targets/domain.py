@@ -25,7 +25,7 @@ SMOOTHING = 6  # occurrences
 FEWEST_TEXTS = 3
 FEWEST_TO_ADAPT = 100
 LEAST_COVERAGE = 0.85
-BLEND = 0.3  # the adapted lexicon's share in a word's polarity
+BLEND = 0.3  # the adapted lexicon's share in the polarity of a word that the source knows
 _TABLES = {"lexicon": ("polarity",), "statistics": STATISTICS, "classes": tuple(CLASS_COLUMNS)}
 
 
@@ -52,7 +52,8 @@ class Domain:
         if adapted is None or not _same_source(adapted, self.sentiment):
             adapted = self.sentiment._adapt_tokens(tokens)
         known, learned = _word_weights(self.sentiment, tokens)[0], np.divide(*_word_weights(adapted, tokens))
-        lexicon, statistics = _describe_words(tokens, (1 - BLEND) * known / self.scale + BLEND * learned)
+        share = np.where(known == 0, 1, BLEND)
+        lexicon, statistics = _describe_words(tokens, (1 - share) * known / self.scale + share * learned)
         return replace(self, lexicon=lexicon, statistics=statistics)
 
     def polarities(self, tokens: Tokens) -> Array:

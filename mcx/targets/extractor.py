@@ -124,6 +124,7 @@ class TargetExtractor(Estimator):
             self._model = RichModel.fit(Context.of(syntax, domain), marks, self.n_jobs)
             self._domain = domain if target is None else domain.adapted(tokenize(target, self.n_jobs))
         self._parser = parser
+        self._fitted_features = self.features if isinstance(self.features, str) else tuple(self.features)
         return self
 
     def adapt(self, texts: Iterable[str]) -> Self:
@@ -160,6 +161,9 @@ class TargetExtractor(Estimator):
 
         blocks = balanced_ranges(bounds_of([len(text) for text in listed]), BLOCK_CHARACTERS)
         return [opinions for block in map_blocks(predict, blocks, self.n_jobs) for opinions in block]
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params())  # the parser and the sentiment model stay fitted
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_parser")
@@ -203,7 +207,9 @@ class TargetExtractor(Estimator):
             raise TypeError(f"parser must be one of mcx's parsers, None or False; got {self.parser!r}")
         if not isinstance(self.sentiment, SentimentClassifier | None):
             raise TypeError(f"sentiment must be a fitted SentimentClassifier or None; got {self.sentiment!r}")
-        if self.features == "rich":
+        if self.sentiment is not None:
+            self.sentiment._require_fitted()
+        if isinstance(self.features, str) and self.features == "rich":
             if self.lexicon is not None:
                 raise ValueError("lexicon is for the paper's features; rich features learn their own")
             return None
@@ -219,8 +225,9 @@ class TargetExtractor(Estimator):
 
     def _state(self) -> State:
         self._require_fitted()
+        _checked_threshold(self.threshold, RAW_THRESHOLD)
         state: dict[str, Any] = {
-            "features": self.features if isinstance(self.features, str) else tuple(self.features),
+            "features": self._fitted_features,
             "threshold": self.threshold,
             "n_jobs": self.n_jobs,
             "parser": self._parser,
@@ -236,6 +243,7 @@ class TargetExtractor(Estimator):
         extractor = cls(
             state["features"], state["parser"], threshold=state["threshold"], n_jobs=state["n_jobs"]
         )
+        extractor._fitted_features = state["features"]
         rich = extractor._check_settings() is None
         require(rich == ("rich" in state), "the features and the model differ")
         extractor._parser = Parser.pretrained()._hurried() if extractor.parser is None else extractor.parser

@@ -35,6 +35,7 @@ def fit_twice(
     importance: Array | None = None,
 ) -> Fits:
     """`held_out` and `importance` have one entry for each sequence."""
+    held_out = held_out & ~held_out.all()
     weights = np.ones(len(held_out)) if importance is None else importance
     trial = train(
         sequences, labels, n_labels, settings, allowed=allowed, sequence_weights=weights * ~held_out

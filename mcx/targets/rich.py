@@ -22,7 +22,7 @@ from mcx.targets.confidence import (
 from mcx.targets.context import TOKEN_COLUMNS, WINDOW_COLUMNS, Context
 from mcx.targets.marks import Marks
 from mcx.targets.polarity import PolarityModel
-from mcx.targets.spans import distinct, mask_of
+from mcx.targets.spans import cut_to, distinct, mask_of, without_overlaps
 
 HELD_OUT_EVERY = 6
 FEWEST_TO_CALIBRATE = 300  # opinions
@@ -38,8 +38,10 @@ class RichModel:
 
     @classmethod
     def fit(cls, context: Context, marks: Marks, n_jobs: int | None) -> Self:
+        targets, expressions = (cut_to(spans, context.bounds) for spans in (marks.targets, marks.expressions))
+        marks = replace(marks, targets=targets, expressions=expressions)  # no span takes in its closing mark
         held_out = np.arange(context.tokens.n_texts) % HELD_OUT_EVERY == 0
-        held_out &= len(marks) >= FEWEST_TO_CALIBRATE
+        held_out &= len(marks) >= FEWEST_TO_CALIBRATE and context.tokens.n_texts >= 5 * HELD_OUT_EVERY
         stated, aimed = marks.expressions[:, 0] >= 0, marks.targets[:, 0] >= 0
         signed = (marks.polarities >= 0) & (stated | aimed)
         veiled = context.with_nouns_hidden()
@@ -67,6 +69,8 @@ class RichModel:
         self, context: Context, threshold: float, given: Array | None = None
     ) -> tuple[Marks, Array, Array]:
         """Return the opinions, their confidences, and the row in `given` of each one's expression."""
+        if given is not None and self.linker is None:
+            raise ValueError("this extractor was trained with no expressions, so it cannot use given ones")
         opinions, features, rows = self._candidates(context, given)
         scores = confidence(features, self.calibration[int(given is not None)])
         aimed, linked = opinions.targets[:, 0] >= 0, rows >= 0
@@ -79,6 +83,8 @@ class RichModel:
         keep &= aimed | ~has_target
         taken = mask_of(opinions.targets[keep & aimed & linked], len(context.tokens))
         keep &= linked | ~taken[opinions.targets[:, 0]]
+        if given is None:
+            keep[keep] = _consistent(opinions[keep], scores[keep])
         return opinions[keep], scores[keep], rows[keep]
 
     def _candidates(self, context: Context, given: Array | None) -> tuple[Marks, Array, Array]:
@@ -113,3 +119,15 @@ class RichModel:
             state["lone_targets"],
             stored_array(state, "calibration", np.float64, (2, N_FEATURES)),
         )
+
+
+def _consistent(opinions: Marks, scores: Array) -> Array:
+    """Say which opinions have no span that overlaps a different span of a surer opinion."""
+    spans = np.concatenate([opinions.targets, opinions.expressions])
+    size = spans.max(initial=0) + 1
+    roles = np.repeat([0, 1], len(scores))
+    _, first, which = np.unique(2 * (spans @ [size, 1]) + roles, return_index=True, return_inverse=True)
+    sureness = group_maxima(np.tile(scores, 2), which)[first]
+    stands = np.zeros(len(first), dtype=bool)
+    stands[without_overlaps(spans[first], sureness)] = True  # NO_SPAN holds no token, so it always stands
+    return stands[which].reshape(2, -1).all(axis=0)

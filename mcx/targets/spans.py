@@ -62,6 +62,11 @@ def enclosing(spans: Array, bounds: Array) -> Array:
     return np.stack([bounds[run - 1], bounds[run]], axis=1)
 
 
+def cut_to(spans: Array, bounds: Array) -> Array:
+    """End each span with its run of `bounds` at the latest. NO_SPAN stays as it is."""
+    return np.minimum(spans, enclosing(spans, bounds)[:, 1:])
+
+
 def widened(spans: Array, reach: int, bounds: Array) -> Array:
     """Each span with `reach` more tokens on either side, but none from another run of `bounds`."""
     limits = enclosing(spans, bounds)

@@ -99,18 +99,20 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     return listed
 
 
-def tokenize(texts: Iterable[str], n_jobs: int | None = 1, name: str = "texts") -> Tokens:
-    """Cut texts into tokens and sentences. `name` is the caller's argument, for errors."""
-    listed = check_texts(texts, name)
+def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = True) -> Tokens:
+    """Cut texts into tokens and sentences. Mere counting is faster without `offsets`, which are then empty."""
+    listed = check_texts(texts)
     lengths = np.fromiter(map(len, listed), dtype=np.int64, count=len(listed))
     # Words are numbered as they first occur, so where the blocks are cut cannot change the result.
     share = np.clip(lengths.sum() // thread_count(n_jobs) + 1, *BLOCK_CHARACTERS)
     blocks = [slice(*block) for block in balanced_ranges(bounds_of(lengths), share)]
-    return _joined(map_blocks(lambda block: _cut(listed[block], lengths[block]), blocks, n_jobs), n_jobs)
+    return _joined(
+        map_blocks(lambda block: _cut(listed[block], lengths[block], offsets), blocks, n_jobs), n_jobs
+    )
 
 
-def _cut(texts: list[str], lengths: Array) -> Tokens:
-    words, ids, starts, ends, sentences, firsts = tokenizer.tokenize(texts, lengths)
+def _cut(texts: list[str], lengths: Array, offsets: bool) -> Tokens:
+    words, ids, starts, ends, sentences, firsts = tokenizer.tokenize(texts, lengths, offsets)
     return Tokens(words, ids, starts, ends, np.append(sentences, len(ids)), np.append(firsts, len(ids)))
 
 
@@ -119,17 +121,18 @@ def _joined(parts: list[Tokens], n_jobs: int | None) -> Tokens:
         return parts[0]
     words, places = parts[0].words, bounds_of([len(part) for part in parts])
     new_ids = [None, *(words.add(part.words) for part in parts[1:])]
-    columns = np.empty((3, places[-1]), dtype=np.int32)
+    ids = np.empty(places[-1], dtype=np.int32)
 
-    def copy(index: int) -> None:
-        part, into = parts[index], columns[:, places[index] : places[index + 1]]
-        into[0], into[1], into[2] = part.ids, part.starts, part.ends
+    def renumber(index: int) -> None:
+        own = ids[places[index] : places[index + 1]]
+        own[:] = parts[index].ids
         if (mapping := new_ids[index]) is not None:
-            ngrams.renumber(into[0], mapping)
+            ngrams.renumber(own, mapping)
 
     def chained(bounds: list[Array]) -> Array:
         return np.concatenate([[0], *(each[1:] + place for each, place in zip(bounds, places, strict=False))])
 
-    map_blocks(copy, range(len(parts)), n_jobs)
+    map_blocks(renumber, range(len(parts)), n_jobs)
     sentences, texts = chained([p.sentence_bounds for p in parts]), chained([p.text_bounds for p in parts])
-    return Tokens(words, columns[0], columns[1], columns[2], sentences, texts)
+    starts, ends = np.concatenate([p.starts for p in parts]), np.concatenate([p.ends for p in parts])
+    return Tokens(words, ids, starts, ends, sentences, texts)

@@ -78,11 +78,11 @@ class Vectorizer(Estimator):
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> csr_array:
         """Learn the vocabulary of the texts `X`, and return their counts."""
-        return self._fit_tokens(tokenize(X, self.n_jobs))
+        return self._fit_tokens(tokenize(X, self.n_jobs, offsets=False))
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Count the vocabulary's terms in the texts `X`."""
-        return self._transform_tokens(tokenize(X, self.n_jobs))
+        return self._transform_tokens(tokenize(X, self.n_jobs, offsets=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the term of each column."""

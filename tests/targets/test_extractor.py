@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -132,7 +133,8 @@ def test_adapting_learns_the_targets_words_and_leaves_the_original():
     tokens = extractor.tokenize(["blenky zorpy"])
     low, high = model.adapt(texts)._domain.polarities(tokens)
     before = model._domain.polarities(tokens)
-    assert low < before[0] == before[1] <= high
+    assert before[0] == before[1]
+    assert low < high
     with pytest.warns(mcx.AdaptationWarning, match="the extractor is used unadapted"):
         assert model.adapt(texts[:5]).predict(TEXTS) == model.predict(TEXTS)
 
@@ -190,3 +192,37 @@ def test_the_bundled_extractors_accuracy(data, domains, raw, given):
     assert negative_scores(corpus.opinions, told).f1 >= 0.65
     confidence = np.mean([opinion.confidence for each in found for opinion in each])
     assert confidence == pytest.approx(np.mean(overlap_outcomes(corpus.opinions, found)), abs=0.05)
+
+
+LID = "The lid is flimsy."
+FLIMSY = Opinion(Span(4, 7), Span(11, 17), "negative")
+
+
+def test_a_training_span_may_take_in_the_full_stop():
+    model = mcx.TargetExtractor().fit([LID] * 20, [[FLIMSY._replace(expression=Span(11, 18))]] * 20)
+    assert [opinion[:3] for opinion in model.predict([LID])[0]] == [FLIMSY[:3]]
+
+
+def test_the_only_polarity_may_fall_among_the_held_out_texts():
+    model = mcx.TargetExtractor().fit([LID] * 310, [[FLIMSY]] + [[Opinion(*FLIMSY[:2])]] * 309)
+    assert model.predict([LID])[0][0][:3] == FLIMSY[:3]
+
+
+def test_a_loaded_model_can_be_cloned_and_a_changed_one_loaded(tmp_path):
+    model = mcx.TargetExtractor().fit([LID] * 5, [[FLIMSY]] * 5)
+    model.set_params(features="paper").save(tmp_path / "model.mcx")
+    again = clone(mcx.load(tmp_path / "model.mcx")).fit([LID] * 5, [[FLIMSY]] * 5)
+    assert again.predict([LID]) == model.predict([LID])
+
+
+def test_a_model_of_targets_alone_refuses_given_expressions():
+    model = mcx.TargetExtractor().fit([LID] * 5, [[FLIMSY._replace(expression=None)]] * 5)
+    with pytest.raises(ValueError, match="trained with no expressions"):
+        model.predict([LID], [[FLIMSY.expression]])
+
+
+def test_predicted_spans_never_overlap_so_they_can_be_trained_on():
+    texts = ["Works and sounds great.", "Love the light bulb feature", *TEXTS]
+    for opinions in mcx.TargetExtractor.pretrained().predict(texts, threshold=0.05):
+        spans = sorted({(span, role) for o in opinions for role, span in enumerate(o[:2]) if span})
+        assert all(first.end <= second.start for (first, _), (second, _) in pairwise(spans))
