@@ -2,11 +2,11 @@
 
     python .ci/check_installed.py WHEEL [--git] [PYTHON ...]
 
-The wheel is tried with the lowest declared dependencies, and under each other PYTHON with the newest.
+The wheel is tried with the lowest declared dependencies, and then read-only under each PYTHON with the newest.
 ``--git`` also installs the checkout's last commit by ``pip install git+file://...``.
 """
 
-import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,7 +16,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LIBRARY_JOB = """
-import mcx, pathlib, sys
+import mcx, pandas, pathlib, sys
+records = pandas.read_parquet("out.parquet")
+assert set(records.sentiment) >= {"positive", "negative"}
+assert any(opinion["target"] for opinions in records.opinions for opinion in opinions)
 package = pathlib.Path(mcx.__file__).parent
 assert package.is_relative_to(sys.prefix), package
 for name in ("py.typed", "_ext/tokenizer.pyi", "models/parser.md"):
@@ -28,18 +31,22 @@ assert paper.predict(["good"]).tolist() == ["+"]
 """
 
 
-def check(python: str, requirements: list[str]) -> None:
-    print(f"Checking {' '.join(requirements)} under {python}", flush=True)
+def check(python: str, requirements: list[str], read_only: bool = False) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder, environment, wrapper = Path(name), dict(os.environ), []
 
         def run(program: str, *arguments: str) -> None:
-            subprocess.run([folder / "env/bin" / program, *arguments], cwd=folder, check=True)
+            command = [*wrapper, folder / "env/bin" / program, *arguments]
+            subprocess.run(command, cwd=folder, env=environment, check=True)
 
         subprocess.run([python, "-m", "venv", folder / "env"], check=True)
         run("pip", "install", "--quiet", "--no-compile", *requirements)
+        if read_only:
+            subprocess.run(["chmod", "-R", "a-w", folder / "env"], check=True)
+            environment = {"PATH": os.environ["PATH"], "HOME": str(folder / "env/no-such-home")}
+            if os.geteuid() == 0:  # root ignores permissions unless it gives up the right to
+                wrapper = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
         shutil.copy(ROOT / "examples/reviews.csv", folder)
-        run("mcx", "analyze", "reviews.csv", "-o", "out.jsonl", "--report", "report.html")
         run(
             "mcx",
             "analyze",
@@ -51,10 +58,9 @@ def check(python: str, requirements: list[str]) -> None:
             "--report",
             "r.html",
         )
-        records = [json.loads(line) for line in (folder / "out.jsonl").read_text("utf-8").splitlines()]
-        assert {record["sentiment"] for record in records} >= {"positive", "negative"}
-        assert any(opinion["target"] for record in records for opinion in record["opinions"])
         run("python", "-c", LIBRARY_JOB)
+        assert any(folder.rglob("*.nbi")) != read_only, "the compile cache is written only where it can be"
+    print(f"Checked {requirements[0]} under {python}{', read-only' * read_only}", flush=True)
 
 
 def main(wheel: str, *options: str) -> None:
@@ -65,7 +71,7 @@ def main(wheel: str, *options: str) -> None:
         if option == "--git":
             check(sys.executable, [f"git+{ROOT.as_uri()}"])
         else:
-            check(option, [wheel])
+            check(option, [wheel], read_only=True)
 
 
 if __name__ == "__main__":

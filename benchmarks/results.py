@@ -19,9 +19,8 @@ DOMAINS = " ".join(f"$MCX_DATA/dmaste/{name}" for name in ("book", "grocery", "p
 ACCURACY = {
     "sentiment": ("Sentiment across domains", "mcx evaluate sentiment --data $MCX_DATA --ablation"),
     "markov": ("The published Markov chain", "mcx evaluate sentiment --data $MCX_DATA --method paper"),
-    "targets": ("Opinions", "mcx evaluate targets --data $MCX_DATA --parser spacy"),
+    "targets": ("Opinions and syntax", "mcx evaluate targets --data $MCX_DATA --parser spacy"),
     "jakob": ("The published target extractor", f"mcx evaluate targets --paper {DOMAINS}"),
-    "parser": ("Syntax", "mcx evaluate parser $MCX_DATA/ud_ewt/en_ewt-ud-test.conllu"),
 }
 SPEED = {
     "text-speed": ("Vectoriser and co-occurrence", "pytest benchmarks/test_text.py"),

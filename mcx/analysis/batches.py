@@ -8,8 +8,8 @@ from typing import Any
 from mcx._types import Array, OpinionTable
 from mcx.text.tokens import MAX_TEXT_LENGTH
 
-BATCH_ROWS = 2000
-BATCH_CHARACTERS = 250_000
+BATCH_ROWS = 5000
+BATCH_CHARACTERS = 600_000
 
 
 @dataclass(frozen=True)

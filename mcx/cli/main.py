@@ -97,10 +97,14 @@ def main(args: Sequence[str] | None = None) -> None:
     logger.addHandler(notes)
     # Being told to stop unwinds like Ctrl-C, so that no half-written file is left behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Workers need the GIL between kernels. By default they would wait 5 ms each time for the writing thread.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(5e-5)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(message, "Warning: ")
             _run(args)
     finally:
         signal.signal(signal.SIGTERM, previous)
+        sys.setswitchinterval(interval)
         logger.removeHandler(notes)

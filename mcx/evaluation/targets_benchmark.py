@@ -21,9 +21,11 @@ from mcx.evaluation.opinions import (
     opinion_scores,
     overlap_outcomes,
 )
+from mcx.evaluation.syntax import parser_table
 from mcx.evaluation.table import Row, Table
 from mcx.sentiment.classifier import SentimentClassifier
 from mcx.syntax.base import BaseParser
+from mcx.syntax.parser import Parser
 from mcx.targets.extractor import TargetExtractor
 
 SEEN = ("electronics", "home", "beauty", "fashion")
@@ -42,6 +44,7 @@ def benchmark_tables(data: Path, split: str, rival: BaseParser | None, n_jobs: i
         warnings.simplefilter("ignore", DataWarning)  # each public corpus has a few overlapping spans
         yield from _Dmaste(data, split, n_jobs).tables(rival)
         yield _other_corpora(data, split, n_jobs)
+    yield parser_table(Parser.pretrained(), [data / f"ud_ewt/en_ewt-ud-{split}.conllu"])
 
 
 class _Dmaste:
@@ -53,6 +56,7 @@ class _Dmaste:
         self.targets = [self._read(domain, split) for domain in UNSEEN]
         self.unseen = pooled(self.targets)
         self.unlabelled = [self._read(d, "dev").texts + self._read(d, "test").texts for d in UNSEEN]
+        self.hotels = _without_determiners(read_opinions(data / f"opener_en/{split}.json"))
         self.sentiment = self._seen_sentiment()
 
     def tables(self, rival: BaseParser | None) -> Iterator[Table]:
@@ -92,19 +96,32 @@ class _Dmaste:
         ]
 
     def _ablation(self, model: TargetExtractor, adapted: list[TargetExtractor]) -> Table:
+        def taking(fields: tuple[str, ...], whole: TargetExtractor) -> TargetExtractor:
+            version = copy(model)
+            version._domain = replace(
+                model._domain, **{name: getattr(whole._domain, name) for name in fields}
+            )
+            return version
+
         rows: list[Row] = []
+        for_hotels = model.adapt(read_opinions(self.data / "opener_en/train.json").texts)
         parts = {"Nothing": (), "The lexicon": ("lexicon",), "Word statistics": ("statistics",)}
         for name, fields in (parts | {"Both": ("lexicon", "statistics")}).items():
-            versions = [copy(model) for _ in adapted]
-            for version, whole in zip(versions, adapted, strict=True):
-                version._domain = replace(model._domain, **{f: getattr(whole._domain, f) for f in fields})
-            found = self._predict_unseen(versions, False)
-            scores = (
-                opinion_scores(self.unseen.opinions, found, u) for u in ("target", "expression", "triplet")
-            )
-            rows.append([name, *(100 * each.f1 for each in scores)])
-        title = f"What the unseen domains' unlabelled texts add, F1 %{self.suffix}"
-        return Table(title, ["Taken from the target", "Targets", "Expressions", "Triplets"], rows)
+            results = [
+                (
+                    self.unseen.opinions,
+                    self._predict_unseen([taking(fields, each) for each in adapted], False),
+                ),
+                (self.hotels.opinions, taking(fields, for_hotels).predict(self.hotels.texts)),
+            ]
+            units = ("target", "triplet")
+            rows.append([name, *(100 * opinion_scores(*pair, unit).f1 for pair in results for unit in units)])
+        return Table(
+            f"What a domain's unlabelled texts add, F1 %{self.suffix}",
+            ["Taken from them", "Unseen: targets", "Unseen: triplets", "Hotels: targets", "Hotels: triplets"],
+            rows,
+            "Hotels are OpeNER's English sentences, without the determiners of their targets.",
+        )
 
     def _thresholds(self, model: TargetExtractor) -> Table:
         rows: list[Row] = []
