@@ -115,7 +115,8 @@ def _checked(record: _Record, note: Callable[[str], None]) -> list[Opinion]:
 
 
 def _fits(mark: _Mark, text: str) -> bool:
-    return 0 <= mark.start < mark.end <= len(text) and mark.quote in (None, text[mark.start : mark.end])
+    found = text[mark.start : mark.end].split()  # corpora disagree with themselves about kinds of space
+    return 0 <= mark.start < mark.end <= len(text) and (mark.quote is None or mark.quote.split() == found)
 
 
 def _lines(path: StrPath) -> _Source:

@@ -115,3 +115,9 @@ def test_another_encoding_is_named(tmp_path):
 def test_public_corpora(data, name, count):
     texts, opinions = read_opinions(data / name)
     assert len(texts) == len(opinions) == count
+
+
+def test_a_quote_may_have_another_kind_of_space(tmp_path):
+    assert read(tmp_path, "a.xml", XML.replace("The battery life", "The battery\xa0life")).opinions == [
+        [LONE]
+    ]
