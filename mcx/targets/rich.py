@@ -130,4 +130,4 @@ def _consistent(opinions: Marks, scores: Array) -> Array:
     sureness = group_maxima(np.tile(scores, 2), which)[first]
     stands = np.zeros(len(first), dtype=bool)
     stands[without_overlaps(spans[first], sureness)] = True  # NO_SPAN holds no token, so it always stands
-    return stands[which].reshape(2, -1).all(axis=0)
+    return stands[which[: len(scores)]] & stands[which[len(scores) :]]
