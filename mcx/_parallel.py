@@ -1,7 +1,7 @@
 """Run serial ``nogil`` kernels on threads.
 
 Work is cut by the data and merged in order, so no result depends on the number of threads.
-Each call makes its own pool, since one inherited through fork would hang.
+Each call starts its own threads, since a pool inherited through fork would hang.
 """
 
 import os
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
+from threading import Lock, Thread
 from typing import TypeVar
 
 import numpy as np
@@ -53,11 +54,66 @@ def stream_blocks(
         pool.shutdown(cancel_futures=True)
 
 
+def fold_blocks(
+    function: Callable[[Block], Result],
+    blocks: Sequence[Block],
+    absorb: Callable[[Result], object],
+    n_jobs: int | None,
+) -> None:
+    """Give `absorb` the `function` of each block, in order and one at a time.
+
+    The caller is one of the threads. Each absorbs whatever is due when it ends a block, so none waits for
+    its turn, and a result is mostly absorbed while it is still in the cache.
+    """
+    waiting, absorbing = deque(enumerate(blocks)), Lock()
+    finished: dict[int, Result] = {}
+    failures: dict[int, Exception] = {}
+    due = 0
+
+    def work() -> None:
+        nonlocal due
+        index = -1
+        try:
+            while (task := _next_task(waiting)) is not None:
+                index, block = task
+                finished[index] = function(block)
+                while due in finished and absorbing.acquire(blocking=False):
+                    if due in finished:
+                        absorb(finished.pop(due))
+                        due += 1
+                    absorbing.release()
+        except Exception as error:
+            failures[index] = error
+        finally:
+            waiting.clear()  # after a failure or Ctrl-C, the others stop at the end of their block
+
+    helpers = [Thread(target=work) for _ in range(min(thread_count(n_jobs), len(blocks)) - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        work()
+    finally:
+        waiting.clear()
+        for helper in filter(Thread.is_alive, helpers):
+            helper.join()
+    if failures:
+        raise failures[min(failures)]
+
+
+def _next_task(waiting: deque[Block]) -> Block | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 def map_blocks(
     function: Callable[[Block], Result], blocks: Sequence[Block], n_jobs: int | None
 ) -> list[Result]:
     """Return `function` of each block, in order."""
-    return list(stream_blocks(function, blocks, n_jobs))
+    results: list[Result] = []
+    fold_blocks(function, blocks, results.append, n_jobs)
+    return results
 
 
 def balanced_ranges(bounds: Array, size: float) -> list[tuple[int, int]]:
