@@ -7,17 +7,18 @@ only twice, in slices that threads can share.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from mcx._optimize_kernels import SLOPE, advance, combine, remember
+from mcx._optimize_kernels import CHUNK, advance, combine, history_type, remember
 from mcx._parallel import map_blocks
 from mcx._types import Array
 
 SUFFICIENT_DECREASE = 1e-4
-SLICE = 1 << 16
+SLICE = 1 << 15
 FIRST_REACH = 4.0  # the most that a variable may move on the curvature of one step alone
 
 # Writes the gradient at its first argument into its second, and returns the value.
@@ -42,6 +43,7 @@ def descend(
     start: Array,
     scale: Array,
     *,
+    parts: Array | None = None,
     l1: float = 0.0,
     l2: float = 0.0,
     memories: int = 6,
@@ -52,14 +54,14 @@ def descend(
 
     It ends only when the line search fails; the caller decides when to stop before that. `scale` is the
     expected size of each variable's steps. All vectors have the type of `start`, which is used up.
+    A variable may be the sum of k equal copies, whose penalties and norms then count; `parts` holds 1 / k.
     """
-    search = _Search(function, start, scale.astype(start.dtype, copy=False), l1, l2, memories, n_jobs)
+    parts = np.ones_like(start) if parts is None else parts.astype(start.dtype, copy=False)
+    search = _Search(function, start, scale.astype(start.dtype, copy=False), parts, l1, l2, memories, n_jobs)
     value, norm, _ = search.try_step(0.0)
     for iteration in count():
         gradient_norm = search.accept()
-        yield Iterate(
-            search.x, value, norm, gradient_norm, math.sqrt(search.with_slope[SLOPE]), iteration == 0
-        )
+        yield Iterate(search.x, value, norm, gradient_norm, math.sqrt(search.slope_square), iteration == 0)
         found = search.line_search(value, max_trials)
         if found is None and search.rows:
             search.rows.clear()  # the history may mislead where the slope does not
@@ -75,15 +77,19 @@ class _Search:
         function: Function,
         x: Array,
         scale: Array,
+        parts: Array,
         l1: float,
         l2: float,
         memories: int,
         n_jobs: int | None,
     ) -> None:
         self.function, self.scale, self.l1, self.l2, self.n_jobs = function, scale, l1, l2, n_jobs
-        self.x = x
-        self.gradient, self.moved, self.moved_gradient, self.direction = np.zeros((4, len(x)), x.dtype)
-        self.history = np.zeros((1 + 2 * memories, len(x)), x.dtype)
+        self.x, self.parts = x, parts
+        self.gradient, self.moved, self.moved_gradient, self.direction, self.slope = (
+            np.zeros_like(x) for _ in range(5)
+        )
+        self.slope_square = 0.0
+        self.history = np.zeros((2 * memories, len(x)), history_type(x.dtype))
         self.rows: list[int] = []  # of the remembered steps, oldest first; each change is in the next row
         self.with_slope = np.zeros(len(self.history))
         self.with_change = np.zeros((len(self.history),) * 2)  # [step's row, any row that is no newer]
@@ -91,61 +97,71 @@ class _Search:
 
     def line_search(self, value: float, max_trials: int) -> tuple[float, float] | None:
         """Backtrack until the value falls enough. Return it, and the norm of the point."""
-        shares = self._shares().astype(self.x.dtype)
-        arguments = (self.history, shares, self.scale, self.x, self.l1 > 0)
-        self._each_slice(lambda part: combine(*arguments, part.start, part.stop, self.direction))
+        shares, rows = self._shares().astype(self.x.dtype), np.array(self.rows, np.int64)
+        arguments = (self.history, rows, shares, self.slope, self.scale, self.x, self.l1 > 0)
+
+        def aim(part: slice) -> tuple[float, float, float]:
+            combine(*arguments, part.start, part.stop, self.direction)
+            return self._advance(1.0, part)
+
+        sums: list[tuple[float, float, float]] | None = self._each_slice(aim)
         length, noise = 1.0, abs(value) * float(np.finfo(self.x.dtype).eps) / 16
-        if len(self.rows) == 1 and self.direction.any():
-            length = min(1.0, FIRST_REACH / float(np.abs(self.direction).max()))
+        if len(self.rows) == 1 and (reach := float(np.abs(self.direction).max(initial=0))) > FIRST_REACH:
+            length, sums = FIRST_REACH / reach, None
         for _ in range(max_trials):
-            reached, norm, predicted = self.try_step(length)
+            reached, norm, predicted = self.try_step(length, sums)
             if abs(predicted) <= noise:  # any gain would be rounding, and would pass for convergence
                 break
             if reached < value and reached <= value + SUFFICIENT_DECREASE * predicted:
                 return reached, norm
             excess = reached - value - predicted  # the curvature of the parabola through both points
             length *= min(0.5, max(0.1, -predicted / (2 * excess))) if excess > 0 else 0.1
+            sums = None
         return None
 
-    def try_step(self, length: float) -> tuple[float, float, float]:
-        """Return the value and norm at the end of a step, and the change that the slope predicts."""
-        settings = np.array([length, self.l1], self.x.dtype)
-        vectors = (self.x, self.direction, self.history[SLOPE], self.scale)
-        sums = [
-            advance(*(vector[part] for vector in vectors), settings, self.moved[part]) for part in self.slices
-        ]
+    def try_step(
+        self, length: float, sums: list[tuple[float, float, float]] | None = None
+    ) -> tuple[float, float, float]:
+        """Return the value and norm at the end of a step, and the change that the slope predicts.
+
+        `sums` are those of `_advance`, if the step has been taken already.
+        """
+        sums = sums or self._each_slice(partial(self._advance, length))
         size, square, predicted = np.reshape(sums, (-1, 3)).sum(axis=0).tolist()
         value = self.function(self.moved, self.moved_gradient) + self.l1 * size + self.l2 * square
         return value, math.sqrt(square), predicted
 
+    def _advance(self, length: float, part: slice) -> tuple[float, float, float]:
+        vectors = (vector[part] for vector in (self.x, self.direction, self.slope, self.scale, self.parts))
+        return advance(*vectors, np.array([length, self.l1], self.x.dtype), self.moved[part])
+
     def accept(self) -> float:
         """Move to the last point tried, and return the norm of its gradient."""
-        free = [row for row in range(1, len(self.history), 2) if row not in self.rows]
+        free = [row for row in range(0, len(self.history), 2) if row not in self.rows]
         row = free[0] if free else self.rows.pop(0)
         points = (self.x, self.gradient, self.moved, self.moved_gradient)
         penalties = np.array([self.l1, self.l2], self.x.dtype)
+        arguments = (points, self.scale, self.parts, penalties, self.history, np.array([*self.rows, row]))
 
-        def measure(part: slice) -> tuple[float, Array]:
-            products = np.zeros((2, len(self.history)))
-            square = remember(
-                points, self.scale, penalties, self.history, row, part.start, part.stop, products
-            )
-            return square, products
+        def measure(part: slice) -> tuple[tuple[float, float], Array]:
+            products, scratch = np.zeros((2, len(self.history))), np.empty(CHUNK, self.x.dtype)
+            return remember(*arguments, part.start, part.stop, self.slope, scratch, products), products
 
         results = self._each_slice(measure)
+        square, self.slope_square = sum((squares for squares, _ in results), np.zeros(2)).tolist()
         products = sum((products for _, products in results), np.zeros((2, len(self.history))))
         self.with_slope, self.with_change[row] = products
-        self.with_change[1::2, row + 1] = products[1, 2::2]
+        self.with_change[::2, row + 1] = products[1, 1::2]
         if products[1, row] > 0 and products[1, row + 1] > 0:  # only upward curvature gives a descent
             self.rows.append(row)
         self.moved, self.moved_gradient, self.x, self.gradient = points
-        return math.sqrt(sum(square for square, _ in results))
+        return math.sqrt(square)
 
     def _shares(self) -> Array:
-        """The two-loop recursion: the direction as a combination of the rows of the history."""
-        shares = np.zeros(len(self.history))
+        """The two-loop recursion: the direction as a combination of the history's rows, then the slope."""
+        shares = np.zeros(len(self.history) + 1)
         if not self.rows:
-            shares[SLOPE] = -1 / math.sqrt(self.with_slope[SLOPE] or 1)
+            shares[-1] = -1 / math.sqrt(self.slope_square or 1)
             return shares
         steps = np.array(self.rows)
         curvatures = np.triu(self.with_change[np.ix_(steps, steps)].T)  # step i · change j, for i <= j
@@ -157,7 +173,7 @@ class _Search:
         pulls = gamma * (self.with_slope[steps + 1] - (changes * first).sum(axis=1))
         for i in range(len(steps)):
             second[i] = first[i] - (pulls[i] + (curvatures[:, i] * second).sum()) / curvatures[i, i]
-        shares[SLOPE], shares[steps], shares[steps + 1] = -gamma, -second, gamma * first
+        shares[-1], shares[steps], shares[steps + 1] = -gamma, -second, gamma * first
         return shares
 
     def _each_slice(self, function: Callable[[slice], Result]) -> list[Result]:

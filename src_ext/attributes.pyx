@@ -19,6 +19,12 @@ import numpy as np
 cdef extern from "Python.h":
     const char* PyUnicode_AsUTF8AndSize(PyObject* text, Py_ssize_t* size)
     void PyErr_Clear()
+    # With borrowed references: under the stable ABI, each count is a function call.
+    bint is_plain_text "PyUnicode_CheckExact"(PyObject* value)
+    bint is_tuple "PyTuple_CheckExact"(PyObject* value)
+    bint is_list "PyList_CheckExact"(PyObject* value)
+    PyObject* PyTuple_GetItem(PyObject* row, Py_ssize_t index)
+    PyObject* PyList_GetItem(PyObject* row, Py_ssize_t index)
 
 cdef enum:
     LOOKAHEAD = 24
@@ -57,8 +63,30 @@ cdef class _Buffer:
             PyErr_Clear()
             text = _as_bytes(text)
             encoded, length = text, len(text)
-        memcpy(self.extend(length), encoded, length)
+        copy_short(self.extend(length), encoded, length)
         return 0
+
+
+cdef inline const char* plain_text(PyObject* value, Py_ssize_t* length) noexcept:
+    """The UTF-8 bytes of an ordinary string, or NULL for anything that needs a closer look."""
+    cdef const char* text = PyUnicode_AsUTF8AndSize(value, length) if value and is_plain_text(value) else NULL
+    if text == NULL:
+        PyErr_Clear()
+    return text
+
+
+cdef inline void copy_short(uint8_t* out, const char* text, Py_ssize_t length) noexcept:
+    # Copies of a fixed size are single instructions, and names are mostly too short to repay a call.
+    if length > 16:
+        memcpy(out, text, length)
+    elif length >= 8:
+        memcpy(out, text, 8)
+        memcpy(out + length - 8, text + length - 8, 8)
+    elif length >= 4:
+        memcpy(out, text, 4)
+        memcpy(out + length - 4, text + length - 4, 4)
+    elif length:
+        out[0], out[length >> 1], out[length - 1] = text[0], text[length >> 1], text[length - 1]
 
 
 cdef bytes _as_bytes(text):
@@ -121,6 +149,20 @@ cdef class ItemReader:
             self.finish(start, 1.0)
         return 0
 
+    cdef inline bint read_plain_pair(self, PyObject* key, PyObject* value) except -1:
+        """Add ``key:value`` if both are ordinary strings, and say whether they were."""
+        cdef Py_ssize_t key_length, value_length
+        cdef const char* value_text = plain_text(value, &value_length) if is_plain_text(value) else NULL
+        cdef const char* key_text = plain_text(key, &key_length) if value_text else NULL
+        if key_text == NULL:
+            return False
+        cdef uint8_t* name = self.text.extend(key_length + 1 + value_length)
+        copy_short(name, key_text, key_length)
+        name[key_length] = b":"
+        copy_short(name + key_length + 1, value_text, value_length)
+        self.finish(name - self.text.content, 1.0)
+        return True
+
     cdef int read_dict(self, features, int64_t prefix, int64_t prefix_length, int depth) except -1:
         cdef Py_ssize_t position = 0
         cdef PyObject* key_pointer
@@ -129,6 +171,8 @@ cdef class ItemReader:
         if depth > MAX_NESTING:
             raise ValueError(f"features are nested more than {MAX_NESTING} deep")
         while PyDict_Next(features, &position, &key_pointer, &value_pointer):
+            if prefix_length == 0 and self.read_plain_pair(key_pointer, value_pointer):
+                continue
             key, value = <object>key_pointer, <object>value_pointer
             start = self.begin(prefix, prefix_length)
             self.text.write(key)
@@ -205,8 +249,18 @@ cdef class ItemReader:
 def column_keys(list rows, column, uint64_t[::1] keys):
     """Write the template key of each ``row[column]``. Return the first row with no string there, or -1."""
     cdef _Buffer text = _Buffer()
-    cdef Py_ssize_t index
+    cdef Py_ssize_t index, length, place = column if type(column) is int and column < 1 << 30 else -1
+    cdef PyObject* found
+    cdef const char* cell
     for index in range(min(len(rows), keys.shape[0])):
+        found = PyList_GetItem(<PyObject*>rows, index)
+        if found and place >= 0 and (is_tuple(found) or is_list(found)):
+            found = PyTuple_GetItem(found, place) if is_tuple(found) else PyList_GetItem(found, place)
+            cell = plain_text(found, &length)
+            if cell:
+                keys[index] = string_key(<const uint8_t*>cell, length)
+                continue
+        PyErr_Clear()
         row = rows[index]
         if type(row) is not tuple and type(row) is not list and isinstance(row, (str, bytes)):
             return index

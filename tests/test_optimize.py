@@ -69,3 +69,15 @@ def test_each_direction_is_that_of_the_textbook_update():
             inverse = left @ inverse @ left.T + np.outer(step, step) / (step @ change)
         x, gradient = tried[accepted[count]]
         np.testing.assert_allclose(tried[accepted[count] + 1][0], x - inverse @ gradient, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_short_history_of_float32_reaches_the_same_point_about_as_soon(seed):
+    design, target, function, scale = least_squares(seed)
+    expected = np.linalg.solve(design.T @ design + np.eye(40), design.T @ target)
+
+    def iterations(dtype):
+        points = descend(function, np.zeros(40, dtype), scale, l2=0.5)
+        return next(n for n, point in enumerate(points) if np.abs(point.x - expected).max() < 2e-3)
+
+    assert iterations(np.float32) <= 1.2 * iterations(np.float64)

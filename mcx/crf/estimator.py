@@ -38,7 +38,7 @@ class CRF(Estimator):
         The L1 and L2 penalties of "lbfgs".
     max_iterations : int, optional
         Unlimited for "lbfgs", and 100 for "ap".
-    num_memories : int, default 6
+    num_memories : int, default 10
         The steps that L-BFGS remembers.
     epsilon : float, default 1e-5
         Stop when ``‖gradient‖ / max(1, ‖w‖)``, or the perceptron's mean error, is this small.

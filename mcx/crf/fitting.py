@@ -107,7 +107,12 @@ def fit_model(
         f" {len(encoder):,} attributes, {len(classes)} labels"
     )
     start = None if previous is None else previous.weights.padded(len(encoder), len(classes))
+    # Training reads no name, and stored names take a fraction of the room of their table.
+    kind, stored = type(encoder), encoder._state()
+    del encoder
     fit = TRAINERS[params["algorithm"]](examples, settings, start, monitor)
+    del examples, sequences
+    encoder = kind._from_state(stored)
     weights, kept = fit.weights.pruned()
     if isinstance(encoder, MatrixEncoder):  # columns keep their numbers
         weights = fit.weights
@@ -124,8 +129,7 @@ def _copied(encoder: Encoder, templates: Any) -> Encoder:
 
 
 def _encode(encoder: Encoder, source: Numbered, grow: bool) -> Sequences:
-    batches = list(encode_batches(encoder, source, grow))
-    return Sequences.joined(batches, len(encoder))
+    return Sequences.joined(encode_batches(encoder, source, grow), len(encoder))
 
 
 class _Monitor:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mcx._jit import kernel
-from mcx._parallel import balanced_ranges, map_blocks, stream_blocks
-from mcx._types import Array
+from mcx._parallel import balanced_ranges, fold_blocks, map_blocks, stream_blocks
+from mcx._types import Array, owners_of, tokens_in
 from mcx.crf import scaled
 from mcx.crf.exact import exact_loss
 from mcx.crf.problem import Examples, Features
@@ -21,9 +21,10 @@ MIN_SHARD_TOKENS = 4096
 MAX_SHARD_TOKENS = 32768
 MAX_SHARD_PAIRS = 1 << 27  # tokens times labels squared; Ctrl-C waits for the shards that have started
 SHARD_GROUP = 8  # shards come in multiples of this, or in its halves, so that they divide among threads
+MAX_ROWS = 1 << 16  # of the table; more would not stay in the cache
 # Rough cycles, which decide whether an attribute gets a row in the table or has its weights listed.
 LISTED_COST = 8  # for each use of a listed weight
-LANE_COST = 2  # for each lane of a row, in each shard
+LANE_COST = 3  # for each lane of a row, in each shard
 
 
 def cut_into_shards(examples: Examples) -> list[Examples]:
@@ -76,49 +77,59 @@ class _Workspace:
         )
 
 
+class _Evaluated(NamedTuple):
+    shard: scaled.Shard
+    loss: float
+    workspace: _Workspace
+    exact_gradient: Array | None  # of the sequences that were out of range
+
+
 class FastObjective:
     """Computes in float32, and in float64 for each sequence that is out of its range."""
 
     def __init__(self, shards: list[Examples], features: Features, counts: Array, n_jobs: int | None) -> None:
         """`counts` says how often each attribute occurs."""
-        self.features, self.n_jobs = features, n_jobs if len(shards) > 1 else 1
+        self.features, self.n_jobs = features, n_jobs
         self.tile, self.width = tile_for(features.n_labels)
-        sizes = np.diff(features.offsets)
-        saving = counts * (LISTED_COST * sizes - 2 - self.width / 4)
+        saving = counts * (LISTED_COST * np.diff(features.offsets) - (2 + self.width // 4))
         frequent = np.flatnonzero(saving > len(shards) * self.width * LANE_COST)
-        frequent = frequent[np.argsort(-counts[frequent], kind="stable")][: 2**30 // self.width]
+        frequent = frequent[np.argsort(-counts[frequent], kind="stable")][:MAX_ROWS]
         places = np.full(len(counts), -1, np.int32)
-        places[frequent] = np.arange(len(frequent)) * self.width
-        self.table = aligned_zeros(len(frequent) * self.width)
-        self.table_features = np.flatnonzero(np.repeat(places >= 0, sizes))
-        self.table_cells = (
-            np.repeat(places, sizes)[self.table_features] + features.labels[self.table_features]
+        places[frequent] = np.arange(len(frequent))
+        self.table, self.table_gradient = (aligned_zeros(len(frequent) * self.width) for _ in range(2))
+        self.table_features, bounds = tokens_in(
+            np.stack([features.offsets[frequent], features.offsets[frequent + 1]], 1)
+        )
+        self.table_cells = owners_of(bounds) * self.width + features.labels[self.table_features]
+        self.table_features, self.table_cells = (
+            self.table_features.astype(np.uint32),
+            self.table_cells.astype(np.uint32),
         )
         self.shards = map_blocks(lambda shard: self._lay_out(shard, places), shards, n_jobs)
         self.longest = max(int(np.diff(shard.sequences.bounds).max()) for shard in shards)
         self.idle: list[_Workspace] = []
 
     def __call__(self, vector: Array, gradient: Array) -> float:
-        model = self._model(vector)
-        loss, table = 0.0, np.zeros_like(self.table)
-        pairs, known_pairs = np.zeros((2, self.width**2))
-        gradient.fill(0)
-        results = stream_blocks(lambda shard: self._evaluate(shard, model), self.shards, self.n_jobs)
-        for laid_out, (shard_loss, workspace, rest) in zip(self.shards, results, strict=True):
-            loss += shard_loss
-            pairs += workspace.gradient.pairs
-            known_pairs += workspace.gradient.known_pairs
-            _collect(workspace.gradient, laid_out.shard.rare_features, table, gradient)
-            self.idle.append(workspace)
-            if rest is not None:
-                gradient += rest
-        _add_at(gradient, self.table_features, table, self.table_cells)
-        n_labels = self.features.n_labels
-        transitions = (pairs * model.factors - known_pairs).reshape(self.width, -1)[:n_labels, :n_labels]
-        gradient[len(self.features.labels) :] += transitions.ravel()[self.features.transitions]
-        return loss
+        model, losses = self._model(vector), list[float]()
+        total = scaled.Gradient(self.table_gradient, gradient, *np.zeros((2, self.width**2)))
 
-    def _evaluate(self, laid_out: _LaidOut, model: scaled.Model) -> tuple[float, _Workspace, Array | None]:
+        def absorb(result: _Evaluated) -> None:
+            _collect(result.workspace.gradient, result.shard.rare_features, total, not losses)
+            losses.append(result.loss)
+            self.idle.append(result.workspace)
+            if result.exact_gradient is not None:
+                np.add(gradient, result.exact_gradient, out=gradient)
+
+        fold_blocks(lambda shard: self._evaluate(shard, model), self.shards, absorb, self.n_jobs)
+        _copy_at(gradient, self.table_features, total.table, self.table_cells, True)
+        n_labels = self.features.n_labels
+        transitions = (total.pairs * model.factors - total.known_pairs).reshape(self.width, -1)[
+            :n_labels, :n_labels
+        ]
+        gradient[len(self.features.labels) :] += transitions.ravel()[self.features.transitions]
+        return sum(losses)
+
+    def _evaluate(self, laid_out: _LaidOut, model: scaled.Model) -> _Evaluated:
         examples, shard, values, rare_values = laid_out
         try:
             space = self.idle.pop()
@@ -131,15 +142,14 @@ class FastObjective:
             self.tile, shard, values, rare_values, examples.allowed, model, *scratch, skipped
         )
         if not skipped.any():
-            return loss, space, None
+            return _Evaluated(shard, loss, space, None)
         weights = self.features.weights(model.vector)
         rest, gradient = exact_loss(examples, np.flatnonzero(skipped), self.features, weights)
-        return loss + rest, space, gradient
+        return _Evaluated(shard, loss + rest, space, gradient)
 
     def _model(self, vector: Array) -> scaled.Model:
         n_labels = self.features.n_labels
-        self.table.fill(0)
-        _add_at(self.table, self.table_cells, vector, self.table_features)
+        _copy_at(self.table, self.table_cells, vector, self.table_features, False)
         transitions = self.features.transition_matrix(vector)
         transitions -= transitions.max()
         factors, reversed_factors = (aligned_zeros(self.width**2).reshape(self.width, -1) for _ in range(2))
@@ -164,7 +174,7 @@ class FastObjective:
             examples.importance,
             examples.partial,
             row_bounds=np.zeros(sequences.n_tokens + 1, np.int64),
-            rows=np.empty(n_rows, np.uint32),
+            rows=np.empty(n_rows, np.uint16),
             rare_bounds=np.zeros(sequences.n_sequences + 1, np.int64),
             rare_features=np.empty(n_rare, np.uint32),
             rare_cells=np.empty(n_rare, np.uint32),
@@ -226,19 +236,26 @@ def _fill(
 
 
 @kernel
-def _collect(part: scaled.Gradient, rare_features: Array, table: Array, gradient: Array) -> None:
-    """Move a shard's gradient into the totals, and leave zeros for the next shard."""
-    for cell in range(len(table)):
-        table[cell] += part.table[cell]
+def _collect(part: scaled.Gradient, rare_features: Array, total: scaled.Gradient, is_first: bool) -> None:
+    """Move a shard's gradient into the `total`, whose `rare` is the flat vector, and leave zeros to add to."""
+    if is_first:
+        for cell in range(len(total.table)):
+            total.table[cell] = 0
+        for feature in range(len(total.rare)):
+            total.rare[feature] = 0
+    for cell in range(len(total.table)):
+        total.table[cell] += part.table[cell]
         part.table[cell] = 0
     for entry in range(len(rare_features)):
-        gradient[rare_features[entry]] += part.rare[entry]
-        part.rare[entry] = 0
+        total.rare[rare_features[entry]] += part.rare[entry]
     for cell in range(len(part.pairs)):
+        total.pairs[cell] += part.pairs[cell]
+        total.known_pairs[cell] += part.known_pairs[cell]
         part.pairs[cell] = part.known_pairs[cell] = 0
 
 
 @kernel
-def _add_at(target: Array, places: Array, source: Array, origins: Array) -> None:
+def _copy_at(target: Array, places: Array, source: Array, origins: Array, adding: bool) -> None:
     for index in range(len(places)):
-        target[np.uint64(places[index])] += at(source, origins[index])
+        value = at(source, origins[index])
+        target[places[index]] = target[places[index]] + value if adding else value

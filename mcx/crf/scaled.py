@@ -32,7 +32,7 @@ class Shard(NamedTuple):
     importance: Array  # float64 (n_sequences)
     partial: Array  # bool (n_sequences)
     row_bounds: Array  # int64 (n_tokens + 1)
-    rows: Array  # uint32: where each row starts in the table
+    rows: Array  # uint16: rows of the table
     rare_bounds: Array  # int64 (n_sequences + 1): the weights of rare attributes are listed one by one
     rare_features: Array  # uint32: the weight's place in the flat vector
     rare_cells: Array  # uint32: the score that it adds to, counted from the start of its sequence
@@ -175,7 +175,7 @@ def _score(
         for lane in range(0, width, len(tile)):
             summed, other = load(tile, model.base, lane), full(tile, 0)
             for entry in range(at(shard.row_bounds, token), at(shard.row_bounds, token + 1)):
-                row = load(tile, model.table, at(shard.rows, entry) + lane)
+                row = load(tile, model.table, at(shard.rows, entry) * width + lane)
                 summed, other = other, summed + row * value_at(values, entry)
             store(scores, (token - start) * width + lane, summed + other)
     for entry in range(shard.rare_bounds[sequence], shard.rare_bounds[sequence + 1]):
@@ -199,7 +199,7 @@ def _spread(
         for lane in range(0, width, len(tile)):
             residual = load(tile, residuals, (token - start) * width + lane)
             for entry in range(at(shard.row_bounds, token), at(shard.row_bounds, token + 1)):
-                cell = at(shard.rows, entry) + lane
+                cell = at(shard.rows, entry) * width + lane
                 store(
                     gradient.table,
                     cell,
@@ -243,6 +243,8 @@ def scaled_loss(
             surprise -= _forward_backward(tile, model, length, bound)
         if not in_range or math.isnan(surprise):
             skipped[sequence] = True
+            for entry in range(shard.rare_bounds[sequence], shard.rare_bounds[sequence + 1]):
+                gradient.rare[entry] = 0
             continue
 
         _add_pairs(tile, model, length, free, weight, gradient.pairs)

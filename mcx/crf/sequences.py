@@ -1,10 +1,12 @@
 """The input of the CRF kernels."""
 
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from mcx._types import Array, bounds_of
+from mcx._types import Array
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,29 @@ class Sequences:
             return 1.0
         return float(max(self.values.max(initial=0), -self.values.min(initial=0)))
 
+    def counts(self) -> Array:
+        """How often each attribute occurs."""
+        counts = np.zeros(self.n_attributes, np.int64)
+        np.add.at(counts, self.attributes, 1)  # bincount would first copy them all to int64
+        return counts
+
     @classmethod
-    def joined(cls, parts: list["Sequences"], n_attributes: int) -> "Sequences":
-        """Put batches end to end."""
-        indptr = bounds_of(np.concatenate([[], *(np.diff(part.indptr) for part in parts)]))
-        bounds = bounds_of(np.concatenate([[], *(np.diff(part.bounds) for part in parts)]))
-        attributes = np.concatenate([np.empty(0, np.int32), *(part.attributes for part in parts)])
-        values = None
-        if any(part.values is not None for part in parts):
-            values = np.concatenate(
-                [np.ones(len(p.attributes)) if p.values is None else p.values for p in parts]
-            )
-        return cls(indptr, attributes, values, bounds, n_attributes)
+    def joined(cls, parts: Iterable["Sequences"], n_attributes: int) -> "Sequences":
+        """Put batches end to end, holding only one at a time. They may bring more than `n_attributes`."""
+        # These arrays grow in place, where a concatenation would hold everything twice.
+        indptr, attributes, values, bounds = array("q", [0]), array("i"), array("d"), array("q", [0])
+        valued = False
+        for part in parts:
+            valued |= part.values is not None
+            if valued:
+                own = np.ones(len(part.attributes)) if part.values is None else part.values
+                values.frombytes(np.concatenate([np.ones(len(attributes) - len(values)), own]).tobytes())
+            bounds.frombytes((part.bounds[1:] + bounds[-1]).tobytes())
+            indptr.frombytes((part.indptr[1:] + indptr[-1]).tobytes())
+            attributes.frombytes(part.attributes.tobytes())
+            n_attributes = max(n_attributes, part.n_attributes)
+        given = np.asarray(values) if valued else None
+        return cls(np.asarray(indptr), np.asarray(attributes), given, np.asarray(bounds), n_attributes)
 
     def part(self, first: int, last: int) -> "Sequences":
         """Sequences ``first:last``, sharing their entries with these."""

@@ -13,6 +13,7 @@ from mcx.crf.labels import MAX_LABELS
 from mcx.crf.objective import ExactObjective, FastObjective, cut_into_shards
 from mcx.crf.problem import Examples, Features, find_features
 from mcx.crf.sequences import Sequences
+from mcx.crf.twins import Twins
 from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
 FLOAT32_MAGNITUDE = 1e6  # values and sequence weights beyond this are trained in float64 from the start
@@ -22,7 +23,7 @@ ROUNDING = 1e-10  # a line search that fails with a squared slope below this sha
 
 @dataclass(frozen=True)
 class Settings:
-    """CRFsuite's parameters, with its defaults."""
+    """CRFsuite's parameters, with its defaults but for more memories, which take half the room each."""
 
     c1: float = 0.0
     c2: float = 1.0
@@ -33,7 +34,7 @@ class Settings:
     min_freq: float = 0.0
     all_possible_states: bool = False
     all_possible_transitions: bool = False
-    num_memories: int = 6
+    num_memories: int = 10
     max_linesearch: int = 20
     n_jobs: int | None = -1
 
@@ -78,16 +79,16 @@ def train(
 def train_lbfgs(
     examples: Examples, settings: Settings, start: Weights | None, observer: Observer | None
 ) -> Fit:
-    features = features_of(examples, settings)
+    twins = Twins.find(examples.sequences, features_of(examples, settings))
     values: list[float] = []
     problem: str | None = "the line search found no better weights"
-    for point in _descent(examples, features, settings, start):
+    for point in _descent(examples, twins, settings, start):
         if point.is_start and values:  # the last point again, in float64: its rounding is no gain or loss
             values = [value + point.value - values[-1] for value in values]
         else:
             values.append(point.value)
         if observer is not None and not point.is_start:
-            observer(len(values) - 1, point.value, partial(features.weights, point.x))
+            observer(len(values) - 1, point.value, partial(twins.weights, point.x))
         if _has_converged(point, values, settings):
             problem = None
             break
@@ -97,7 +98,7 @@ def train_lbfgs(
     else:
         if point.scaled_gradient_norm**2 <= ROUNDING * abs(point.value):
             problem = None
-    return Fit(features.weights(point.x), max(point.value, 0.0), len(values) - 1, problem)
+    return Fit(twins.weights(point.x), max(point.value, 0.0), len(values) - 1, problem)
 
 
 def checked_examples(
@@ -147,33 +148,39 @@ def _has_converged(point: Iterate, values: list[float], settings: Settings) -> b
 
 
 def _descent(
-    examples: Examples, features: Features, settings: Settings, start: Weights | None
+    examples: Examples, twins: Twins, settings: Settings, start: Weights | None
 ) -> Iterator[Iterate]:
     """Descend in float32 for as long as that finds better weights, then in float64."""
-    sequences, shards = examples.sequences, cut_into_shards(examples)
-    counts = np.zeros(sequences.n_attributes, np.int64)
-    np.add.at(counts, sequences.attributes, 1)
-    scale = _step_sizes(examples, features, counts)
+    sequences, shards, features = examples.sequences, cut_into_shards(examples), twins.features
+    parts = 1 / twins.copies()
+    scale = _step_sizes(examples, features) / np.sqrt(parts)
 
     def run(objective: Function, vector: Array) -> Iterator[Iterate]:
         limits = {"memories": settings.num_memories, "max_trials": settings.max_linesearch}
         return descend(
-            objective, vector, scale, l1=settings.c1, l2=settings.c2, n_jobs=settings.n_jobs, **limits
+            objective,
+            vector,
+            scale,
+            parts=parts,
+            l1=settings.c1,
+            l2=settings.c2,
+            n_jobs=settings.n_jobs,
+            **limits,
         )
 
-    vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
+    vector = np.zeros(len(features), np.float32) if start is None else twins.vector(start)
     magnitudes = (sequences.largest_value, examples.importance.max(), np.abs(vector).max(initial=0))
     if max(*map(float, magnitudes), settings.c1, settings.c2) <= FLOAT32_MAGNITUDE:
         scale, vector = scale.astype(np.float32), vector.astype(np.float32, copy=False)
-        for point in run(FastObjective(shards, features, counts, settings.n_jobs), vector):
+        for point in run(FastObjective(shards, features, sequences.counts(), settings.n_jobs), vector):
             vector = point.x
             yield point
     yield from run(ExactObjective(shards, features, settings.n_jobs), vector.astype(np.float64))
 
 
-def _step_sizes(examples: Examples, features: Features, counts: Array) -> Array:
+def _step_sizes(examples: Examples, features: Features) -> Array:
     """Expect smaller steps of the weights of frequent attributes, and of those with large values."""
-    sequences = examples.sequences
+    sequences, counts = examples.sequences, examples.sequences.counts()
     sizes = (1.0 + counts) ** STEP_POWER
     if sequences.values is not None:
         squares = np.bincount(

@@ -1,0 +1,85 @@
+"""Train attributes that always occur together as one.
+
+A rare word brings several attributes that occur nowhere else. Their weights are equal at the optimum, so a
+single variable can stand for their sum, and a large share of the variables goes.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mcx._jit import kernel
+from mcx._types import Array, bounds_of
+from mcx.crf.problem import Features
+from mcx.crf.sequences import Sequences
+from mcx.crf.weights import Weights
+
+
+@dataclass(frozen=True)
+class Twins:
+    features: Features  # in which only the first attribute of each set has weights
+    firsts: Array  # int32, per attribute: the first of its set
+
+    @classmethod
+    def find(cls, sequences: Sequences, features: Features) -> Self:
+        """Twins have the same values at the same tokens, and so have weights for the same labels."""
+        sizes = np.diff(features.offsets)
+        prints = sizes.astype(np.uint64)
+        bits = (
+            None
+            if sequences.values is None
+            else sequences.values.astype(np.float64, copy=False).view(np.uint64)
+        )
+        _fingerprint(sequences.indptr, sequences.attributes, bits, prints)
+        order = np.argsort(prints)
+        starts = np.flatnonzero(np.diff(prints[order], prepend=~prints[order[:1]]))
+        firsts = np.empty(len(order), np.int32)
+        firsts[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
+        leads = firsts == np.arange(len(firsts))
+        kept = replace(
+            features, offsets=bounds_of(sizes * leads), labels=features.labels[np.repeat(leads, sizes)]
+        )
+        return cls(kept, firsts)
+
+    def copies(self) -> Array:
+        """How many weights each variable stands for."""
+        members = np.bincount(self.firsts, minlength=len(self.firsts)).astype(np.float32)
+        states = np.repeat(members, np.diff(self.features.offsets))
+        return np.concatenate([states, np.ones(len(self.features.transitions), np.float32)])
+
+    def vector(self, weights: Weights) -> Array:
+        """The variables that give the same scores as `weights`, where they exist."""
+        features, variables = self._all()
+        return np.bincount(variables, features.vector(weights), len(self.features))
+
+    def weights(self, vector: Array) -> Weights:
+        """Share each variable out among its attributes."""
+        features, variables = self._all()
+        return features.weights(np.divide(vector, self.copies(), dtype=np.float64)[variables])
+
+    def _all(self) -> tuple[Features, Array]:
+        """The features of every attribute, and the variable of each."""
+        kept = self.features
+        sizes = np.diff(kept.offsets)[self.firsts]
+        offsets = bounds_of(sizes)
+        variables = np.repeat(kept.offsets[self.firsts] - offsets[:-1], np.diff(offsets))
+        variables += np.arange(len(variables))
+        features = replace(kept, offsets=offsets, labels=kept.labels[variables])
+        return features, np.concatenate([variables, np.arange(len(kept.labels), len(kept))])
+
+
+@kernel
+def _fingerprint(indptr: Array, attributes: Array, bits: Array | None, prints: Array) -> None:
+    """Hash each attribute's tokens, and the `bits` of its values there."""
+    for token in range(len(indptr) - 1):
+        for entry in range(indptr[token], indptr[token + 1]):
+            attribute = np.uint32(attributes[entry])
+            key = (prints[attribute] * np.uint64(0x9E3779B97F4A7C15) + np.uint64(token + 1)) * np.uint64(
+                0xBF58476D1CE4E5B9
+            )
+            key ^= key >> np.uint64(29)
+            if bits is not None:
+                key ^= bits[entry]
+            key *= np.uint64(0x94D049BB133111EB)
+            prints[attribute] = key ^ (key >> np.uint64(32))
