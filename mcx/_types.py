@@ -80,6 +80,26 @@ def _spans(pairs: Array) -> list[Span | None]:
     ]
 
 
+@dataclass(frozen=True)
+class Coded:
+    """A column of ``values[codes]`` that is not written out, such as a key for each word and each token's word."""
+
+    values: Array
+    codes: Array  # integers from 0
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, places: Any) -> Array:
+        return self.values[self.codes[places]]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.values.take(self.codes)
+
+
+Column: TypeAlias = Array | Coded
+
+
 def bounds_of(lengths: Any) -> Array:
     """Turn the lengths of consecutive runs into their int64 boundaries, starting from 0."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)

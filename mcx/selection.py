@@ -16,7 +16,7 @@ from mcx._archive import Saveable, State, require, stored_array
 from mcx._types import Array, StrPath
 from mcx._validation import check_weights, feature_state, restore_features
 from mcx.datasets.reviews import read_lexicon
-from mcx.text.normalizer import stem_function
+from mcx.text.stems import stem_function
 from mcx.text.tokens import check_texts
 
 SUPERVISED = ("chi2", "information_gain")

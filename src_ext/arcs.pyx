@@ -1,11 +1,12 @@
-"""A greedy arc-hybrid dependency parser, and its perceptron training with a dynamic oracle.
+"""Train a greedy arc-hybrid dependency parser: a perceptron with a dynamic oracle.
 
 The root waits at the end of the buffer and takes one dependent, so every parse is a tree.
 A feature is a hash of up to four values from the top of the stack (s0 to s2), the front of the buffer
 (b0 to b2) and the head of the arc being labelled (h). It picks one row of int16 weights, whose last cell
-holds further bits of the hash, so that a small table can tell most strangers from its own features.
+comes to hold further bits of the hash, so that the folded table can tell most strangers from its own.
 
 Each decision has two classifiers. The quick one is small, and decides alone when it has a clear lead.
+`mcx.syntax.decoding` parses with the result.
 """
 
 from libc.stdint cimport INT32_MIN, int16_t, int32_t, int64_t, uint64_t
@@ -56,12 +57,10 @@ cdef struct Scorer:
     const int32_t* parts  # four places in the frame for each template
     int64_t templates
     int16_t* weights
-    double* history  # in training: the sum of each update times its step, for averaging
+    double* history  # the sum of each update times its step, for averaging
     int64_t width
     int shift
     int64_t[MAX_TEMPLATES] rows
-    int16_t[MAX_TEMPLATES] checks
-    int16_t check_mask  # 0 in training, where the table is large and nothing is checked
 
 
 cdef struct Cascade:
@@ -89,9 +88,8 @@ cdef Scorer scorer_of(const int32_t[:, ::1] parts, int16_t[:, ::1] weights, doub
     cdef Scorer scorer
     scorer.parts, scorer.templates = &parts[0, 0], parts.shape[0]
     scorer.weights, scorer.width = &weights[0, 0], weights.shape[1]
-    scorer.history = NULL if history is None else &history[0, 0]
+    scorer.history = &history[0, 0]
     scorer.shift = 65 - int(weights.shape[0]).bit_length()
-    scorer.check_mask = (1 << CHECK_BITS) - 1 if history is None else 0
     return scorer
 
 
@@ -112,14 +110,12 @@ cdef inline void find_rows(Scorer* scorer, const State* state) noexcept nogil:
     cdef const int32_t* part = scorer.parts
     cdef int16_t* weights = scorer.weights
     cdef int64_t t, row, width = scorer.width
-    cdef int shift = scorer.shift - CHECK_BITS
+    cdef int shift = scorer.shift
     cdef uint64_t key
     for t in range(scorer.templates):
         key = t * 0xD6E8FEB86659FD93ULL + frame[part[0]] + turned(frame[part[1]], 13)
         key += turned(frame[part[2]], 29) + turned(frame[part[3]], 43)
-        key = key * 0x9E3779B97F4A7C15ULL >> shift
-        scorer.rows[t] = row = (key >> CHECK_BITS) * width
-        scorer.checks[t] = key
+        scorer.rows[t] = row = (key * 0x9E3779B97F4A7C15ULL >> shift) * width
         prefetch(weights + row)
         part += 4
 
@@ -128,14 +124,12 @@ cdef inline void add_rows(const Scorer* scorer, int64_t count, int64_t width, in
     cdef int32_t[MAX_RELATIONS + 1] sums  # nothing can point into a local, so its loop becomes vector code
     cdef const int16_t* row
     cdef int64_t t, i
-    cdef int16_t own
     for i in range(width):
         sums[i] = 0
     for t in range(count):
         row = scorer.weights + scorer.rows[t]
-        own = -(row[width - 1] == scorer.checks[t] & scorer.check_mask)
         for i in range(width):
-            sums[i] += row[i] & own
+            sums[i] += row[i]
     memcpy(scores, sums, width * sizeof(int32_t))
 
 
@@ -284,7 +278,7 @@ cdef class Machine:
     cdef object arrays  # keeps alive what the structs point into
 
     def __init__(self, given, bounds, moves, relations):
-        # Each is a quick and a thorough (parts, weights, history or None), and the lead that is clear.
+        # Each is a quick and a thorough (parts, weights, history), and the lead that is clear.
         self.given, self.bounds = given, bounds
         longest = int(np.diff(bounds).max(initial=0))
         cdef uint64_t[::1] nodes = np.empty((longest + 3) * N_FIELDS, dtype=np.uint64)
@@ -293,31 +287,6 @@ cdef class Machine:
         self.moves = cascade_of(moves[0], moves[1], moves[2])
         self.relations = cascade_of(relations[0], relations[1], relations[2])
         self.arrays = nodes, stack, moves, relations
-
-    def parse(self):
-        """Return each token's head and relation. Both are -1 for a root."""
-        result = np.full((2, self.given.shape[0]), -1, dtype=np.int32)
-        cdef int32_t[:, ::1] arcs = result
-        cdef State* state = &self.state
-        cdef int64_t sentence, start
-        cdef int32_t head, relation, top
-        cdef int move, legal
-        with nogil:
-            for sentence in range(self.bounds.shape[0] - 1):
-                start = self.bounds[sentence]
-                begin(state, &self.given[start, 0], self.bounds[sentence + 1] - start)
-                while state.front < state.length or state.depth > 1:
-                    legal = legal_moves(state)
-                    fill_frame(state)
-                    move = SHIFT if state.depth == 0 else decide(&self.moves, state, MOVE_WIDTH, legal)
-                    if move == SHIFT:
-                        shift(state)
-                        continue
-                    head, top = aim(state, move), stacked(state, 0)
-                    relation = decide(&self.relations, state, self.relations.scorers[0].width, ANY)
-                    arcs[0, start + top], arcs[1, start + top] = start + head, relation
-                    attach(state, move, head, relation)
-        return result[0], result[1]
 
     def train(
         self, const int64_t[::1] order, const int32_t[::1] heads, const int32_t[::1] relations, int64_t step,

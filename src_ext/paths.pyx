@@ -6,9 +6,9 @@ from mcx._ext.tables cimport combine
 
 import numpy as np
 
-COLUMNS = ("distance", "between_tags", "between_words", "between_kinds", "path", "path_tags", "anchor")
+COLUMNS = ("distance", "between_tags", "between_words", "between_kinds", "path", "path_tags")
 cdef enum:
-    DISTANCE, BETWEEN_TAGS, BETWEEN_WORDS, BETWEEN_KINDS, PATH, PATH_TAGS, ANCHOR, N_COLUMNS
+    DISTANCE, BETWEEN_TAGS, BETWEEN_WORDS, BETWEEN_KINDS, PATH, PATH_TAGS, N_COLUMNS
 
 cdef enum:
     WITHIN = 1  # values for a token in the expression, and for one too far to describe
@@ -90,11 +90,13 @@ def relate(
     const int32_t[::1] heads,
     const int64_t[::1] kinds,
 ):
-    """Return one row for each of COLUMNS, over the tokens of all windows. `kinds` are bit sets."""
+    """Return one row for each of COLUMNS, over the tokens of all windows; and the anchors. `kinds` are bit sets."""
     cdef int64_t i, t, c, start, end, anchor, filled = 0, total = np.diff(windows).sum()
     result = np.empty((N_COLUMNS, total), dtype=np.uint64)
+    anchor_array = np.empty(windows.shape[0], dtype=np.int64)
+    cdef int64_t[::1] anchors = anchor_array
     if total == 0:
-        return result
+        return result, anchor_array
     cdef uint64_t[:, ::1] columns = result
     cdef Sentence text = Sentence(&words[0], &tags[0], &relations[0], &heads[0], &kinds[0])
     cdef uint64_t* out
@@ -110,6 +112,6 @@ def relate(
                         out[c * total + t] = WITHIN
                 else:
                     trace(&text, t, start, end, anchor, &out[PATH * total + t], &out[PATH_TAGS * total + t])
-                out[ANCHOR * total + t] = anchor
+            anchors[i] = anchor
             filled += windows[i, 1] - windows[i, 0]
-    return result
+    return result, anchor_array

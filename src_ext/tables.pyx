@@ -77,6 +77,11 @@ cdef int32_t insert_string(Strings* table, const uint8_t* text, int64_t length) 
     return entry
 
 
+def combined(uint64_t key, uint64_t value):
+    """Hash a value into a key."""
+    return combine(key, value)
+
+
 cdef class KeyTable:
     """Distinct uint64 keys, numbered in order of arrival."""
 

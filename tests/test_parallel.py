@@ -33,7 +33,7 @@ def test_the_earliest_failure_is_raised_and_ends_the_work(n_jobs):
         if block >= 5:
             raise ValueError(f"block {block}")
 
-    with pytest.raises(ValueError, match="block 5$"):
+    with pytest.raises(ValueError, match=r"block 5$"):
         map_blocks(fail_from_five, range(1000), n_jobs)
     assert len(started) < 20
     assert threading.active_count() == threads

@@ -11,12 +11,11 @@ CHECK_BITS: int
 MAX_TEMPLATES: int
 MAX_RELATIONS: int
 
-_Scorer: TypeAlias = tuple[Array, Array, Array | None]
+_Scorer: TypeAlias = tuple[Array, Array, Array]
 _Cascade: TypeAlias = tuple[_Scorer, _Scorer, int]
 
 class Machine:
     def __init__(self, given: Array, bounds: Array, moves: _Cascade, relations: _Cascade) -> None: ...
-    def parse(self) -> tuple[Array, Array]: ...
     def train(
         self,
         order: Array,

@@ -1,6 +1,6 @@
 """A CRF together with the templates that feed it: what the tagger, chunker and extractor are made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,11 +9,10 @@ import numpy as np
 from mcx._archive import State, require
 from mcx._types import Array
 from mcx.crf.lattice import Lattice
-from mcx.crf.templates import Templates
+from mcx.crf.templates import Columns, Templates
 from mcx.crf.training import Settings, train
 from mcx.crf.weights import Weights
 
-Columns = Mapping[str, Array]
 NEGLIGIBLE = 0.02  # smaller weights hardly change a decision, and without them the tables fit the cache
 
 
@@ -46,7 +45,7 @@ class Labeller:
 
     def lattice(self, columns: Columns, bounds: Array, **constraints: Any) -> Lattice:
         """Score the sequences. The constraints are those of `Weights.lattice`."""
-        return self.weights.lattice(self.templates.encode(columns, bounds), **constraints)
+        return self.templates.lattice(columns, bounds, self.weights, **constraints)
 
     def _state(self) -> State:
         return {"templates": self.templates._state(), "weights": self.weights._state()}

@@ -29,17 +29,17 @@ def dense_scores(
     attributes: Array,
     values: Array | None,
     table: Array,
-    bias: Array,
+    width: int,
     n_labels: int,
     scores: Array,
 ) -> None:
     """Sum padded float32 rows of `table` into unpadded rows of `scores`, which ends in a spare padded row."""
-    width = row_width(tile, len(bias))
+    width = row_width(tile, width)
     last_entry = len(attributes) - 1
     for token in range(len(indptr) - 1):
         start, end = at(indptr, token), at(indptr, token + 1)
         for lane in range(0, width, len(tile)):
-            summed, other = load(tile, bias, lane), full(tile, 0)
+            summed = other = full(tile, 0)
             for entry in range(start, end):
                 coming = at(attributes, min(entry + LOOKAHEAD, last_entry)) * width + lane
                 prefetch(table, coming)

@@ -34,10 +34,10 @@ def tile_for(n_labels: int) -> tuple[tuple[int, ...], int]:
     return (0,) * min(width, MAX_LANES), width
 
 
-def aligned_zeros(size: int) -> Array:
-    """Allocate float32 zeros that start on a cache line, so that no register straddles two."""
-    spare = np.zeros(size + CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % CACHE_LINE // 4
+def aligned_zeros(size: int, dtype: Any = np.float32) -> Array:
+    """Allocate zeros that start on a cache line, so that no register straddles two."""
+    spare = np.zeros(size + CACHE_LINE, dtype)
+    start = -spare.ctypes.data % CACHE_LINE // spare.itemsize
     return spare[start : start + size]
 
 
@@ -55,7 +55,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.ArrayType(register, kind.lanes // kind.register_lanes))
 
 
-def _registers(context: Any, builder: Any, value: Any, given: Any, kind: Vector) -> list[Any]:
+def registers_of(context: Any, builder: Any, value: Any, given: Any, kind: Vector) -> list[Any]:
     """Take a vector apart, or repeat a scalar in every lane."""
     if isinstance(given, Vector):
         return cgutils.unpack_tuple(builder, value)
@@ -69,7 +69,7 @@ def _shuffle(builder: Any, register: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(register, register, ir.VectorType(_INT32, len(order))(order))
 
 
-def _address(context: Any, builder: Any, kind: Any, value: Any, offset: Any, lanes: int) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, value: Any, offset: Any, lanes: int) -> Any:
     array = context.make_array(kind)(context, builder, value)
     if context.enable_boundscheck and lanes:
         for index in (offset, builder.add(offset, offset.type(lanes - 1))):
@@ -77,7 +77,7 @@ def _address(context: Any, builder: Any, kind: Any, value: Any, offset: Any, lan
     return builder.gep(array.data, [offset])
 
 
-def _register_addresses(context: Any, builder: Any, first: Any, kind: Vector) -> list[Any]:
+def register_addresses(context: Any, builder: Any, first: Any, kind: Vector) -> list[Any]:
     layout = context.get_value_type(kind)
     first = builder.bitcast(first, layout.element.as_pointer())
     return [builder.gep(first, [_INT32(index)], source_etype=layout.element) for index in range(layout.count)]
@@ -88,7 +88,7 @@ def at(_: Any, array: Any, offset: Any) -> Any:
     """``array[offset]``, without the test for a negative index."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args[0], args[1], 1))
+        return builder.load(address_of(context, builder, array, args[0], args[1], 1))
 
     return array.dtype(array, types.intp), generate
 
@@ -98,9 +98,9 @@ def load(_: Any, tile: Any, array: Any, offset: Any) -> Any:
     kind = Vector(array.dtype, len(tile))
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        first = _address(context, builder, array, args[1], args[2], kind.lanes)
+        first = address_of(context, builder, array, args[1], args[2], kind.lanes)
         register = context.get_value_type(kind).element
-        addresses = _register_addresses(context, builder, first, kind)
+        addresses = register_addresses(context, builder, first, kind)
         return cgutils.pack_array(builder, [builder.load(a, align=4, typ=register) for a in addresses])
 
     return kind(tile, array, types.intp), generate
@@ -109,8 +109,8 @@ def load(_: Any, tile: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        first = _address(context, builder, array, args[0], args[1], vector.lanes)
-        for index, address in enumerate(_register_addresses(context, builder, first, vector)):
+        first = address_of(context, builder, array, args[0], args[1], vector.lanes)
+        for index, address in enumerate(register_addresses(context, builder, first, vector)):
             builder.store(builder.extract_value(args[2], index), address, align=4)
 
     return (types.void(array, types.intp, vector), generate) if array.dtype == vector.dtype else None
@@ -121,7 +121,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start to bring an element into the cache. Any offset is safe."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, args[0], args[1], 0), cgutils.voidptr_t)
+        address = builder.bitcast(address_of(context, builder, array, args[0], args[1], 0), cgutils.voidptr_t)
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])  # read, keep, data
@@ -135,7 +135,7 @@ def full(_: Any, tile: Any, value: Any) -> Any:
     kind = Vector(types.float32, len(tile))
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return cgutils.pack_array(builder, _registers(context, builder, args[1], value, kind))
+        return cgutils.pack_array(builder, registers_of(context, builder, args[1], value, kind))
 
     return kind(tile, value), generate
 
@@ -156,12 +156,12 @@ def widened(_: Any, vector: Any) -> Any:
 
 def _apply_to_lanes(operation: Operation, context: Any, builder: Any, signature: Any, args: Any) -> Any:
     vector, other = signature.args
-    right = _registers(context, builder, args[1], other, vector)
+    right = registers_of(context, builder, args[1], other, vector)
     pairs = zip(cgutils.unpack_tuple(builder, args[0]), right, strict=True)
     return cgutils.pack_array(builder, [operation(builder, *pair) for pair in pairs])
 
 
-def _lanewise(operation: Operation) -> Any:
+def lanewise(operation: Operation) -> Any:
     @intrinsic
     def apply(_: Any, vector: Any, other: Any) -> Any:
         return vector(vector, other), partial(_apply_to_lanes, operation)
@@ -189,16 +189,20 @@ def _reduction(operation: Operation) -> Any:
     return apply
 
 
+def _is_whole(register: Any) -> bool:
+    return isinstance(getattr(register.type, "element", None), ir.IntType)
+
+
 def _add(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fadd(left, right, flags=["contract"])
+    return builder.add(left, right) if _is_whole(left) else builder.fadd(left, right, flags=["contract"])
 
 
 def _subtract(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fsub(left, right)
+    return builder.sub(left, right) if _is_whole(left) else builder.fsub(left, right)
 
 
 def _multiply(builder: Any, left: Any, right: Any) -> Any:
-    return builder.fmul(left, right, flags=["contract"])
+    return builder.mul(left, right) if _is_whole(left) else builder.fmul(left, right, flags=["contract"])
 
 
 def _larger(builder: Any, left: Any, right: Any) -> Any:
@@ -225,13 +229,13 @@ def _exp(builder: Any, x: Any, floor: Any) -> Any:
     return builder.fmul(series, builder.bitcast(exponent, x.type))
 
 
-maximum = _lanewise(_larger)
-floored_exp = _lanewise(_exp)  # exp(max(x, floor)) of a float32 vector, for -87 < floor and x < 88
+maximum = lanewise(_larger)
+floored_exp = lanewise(_exp)  # exp(max(x, floor)) of a float32 vector, for -87 < floor and x < 88
 total = _reduction(_add)
 largest = _reduction(_larger)
 
 
-def _define(symbol: Any, operation: Operation) -> None:
+def define_operator(symbol: Any, operation: Operation) -> None:
     @type_callable(symbol)
     def result_type(_: Any) -> Any:
         return lambda left, right: left if isinstance(left, Vector) else None
@@ -239,6 +243,6 @@ def _define(symbol: Any, operation: Operation) -> None:
     lower_builtin(symbol, Vector, types.Any)(partial(_apply_to_lanes, operation))
 
 
-_define(operator.add, _add)
-_define(operator.sub, _subtract)
-_define(operator.mul, _multiply)
+define_operator(operator.add, _add)
+define_operator(operator.sub, _subtract)
+define_operator(operator.mul, _multiply)

@@ -3,16 +3,22 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from mcx._archive import State, stored_array, stored_strings
-from mcx._ext.tables import KeyTable, StringTable
-from mcx._ext.templates import FrozenKeys, apply_templates
-from mcx._types import Array, bounds_of
+from mcx._ext.perfect import perfect_hash
+from mcx._ext.tables import KeyTable, StringTable, combined
+from mcx._types import Array, Coded, Column, bounds_of
+from mcx.crf import keys as kernels
+from mcx.crf.lattice import Lattice
 from mcx.crf.sequences import Sequences
+from mcx.crf.simd import MAX_LANES, aligned_zeros, tile_for
+from mcx.crf.weights import Weights
 
+Columns = Mapping[str, Column]
+GROWING_TOKENS = 64 * kernels.CHUNK  # whose keys are made at a time in training
 MAX_TEMPLATES = 1000
 _PART = re.compile(r"(\w+)(?:\[([+-]?\d{1,4})\])?")
 
@@ -40,39 +46,114 @@ class Templates:
         self.columns = list(dict.fromkeys(name for parts in self.parts for name, _ in parts))
         # A loaded model only reads its keys, so the larger table that can grow is made on demand.
         self._keys: KeyTable | Array = np.zeros(0, dtype=np.uint64) if keys is None else keys
-        self._frozen: FrozenKeys | None = None
+        self._frozen: kernels.Table | None = None
         used = [(self.columns.index(name), offset) for parts in self.parts for name, offset in parts]
         atoms = {atom: number for number, atom in enumerate(dict.fromkeys(used))}
-        self._compiled = (
-            np.array(list(atoms), dtype=np.int32).reshape(-1, 2),
-            np.array([*(atoms[atom] for atom in used), 0], dtype=np.int32),  # a last bias points at the spare
+        seeds = [_seed(pattern) for pattern in patterns]
+        factors = [
+            combined(seed, at) | 1
+            for seed, parts in zip(seeds, self.parts, strict=True)
+            for at in range(len(parts))
+        ]
+        self._program = kernels.Program(
+            *np.array(list(atoms), np.int64).reshape(-1, 2).T.copy(),
+            np.array([atoms[atom] for atom in used], np.int64),
+            np.array(factors, np.uint64),
             bounds_of([len(parts) for parts in self.parts]),
-            np.array([_seed(pattern) for pattern in patterns], dtype=np.uint64),
+            np.array(seeds, np.uint64),
         )
 
     def __len__(self) -> int:
         """The number of known attributes."""
         return len(self._keys)
 
-    def encode(self, columns: Mapping[str, Array], bounds: Array, *, grow: bool = False) -> Sequences:
+    def encode(self, columns: Columns, bounds: Array, *, grow: bool = False) -> Sequences:
         """Give each token its known attributes, in the patterns' order. With `grow`, learn the new ones."""
-        if bounds[0] != 0 or (np.diff(bounds) < 0).any():
-            raise ValueError("sequence bounds must rise from 0")
-        arrays = [_as_keys(columns[name], name, bounds[-1]) for name in self.columns]
-        indptr, attributes = apply_templates(arrays, bounds, *self._compiled, self._table(grow))
-        return Sequences(indptr, attributes, None, bounds, len(self))
+        batch = self._batch(columns, bounds)
+        if grow:
+            return self._learn(batch)
+        indptr, attributes = (
+            np.zeros(bounds[-1] + 1, np.int64),
+            np.empty(bounds[-1] * len(self.parts) + 1, np.int32),
+        )
+        kernels.list_attributes(
+            self._program, batch, self._table(), len(self), self._scratch(), indptr, attributes
+        )
+        return Sequences(indptr, attributes[: indptr[-1]], None, bounds, len(self))
+
+    def lattice(self, columns: Columns, bounds: Array, weights: Weights, **constraints: Any) -> Lattice:
+        """A quicker ``weights.lattice(self.encode(columns, bounds), **constraints)``."""
+        if (rows := weights.float32_rows(1.0)) is None or constraints.get("exact"):
+            return weights.lattice(self.encode(columns, bounds), **constraints)
+        constraints.pop("exact", None)
+        batch, (tile, width) = self._batch(columns, bounds), tile_for(weights.n_labels)
+        buffer = np.empty(bounds[-1] * weights.n_labels + MAX_LANES, np.float32)
+        buffer[-MAX_LANES:] = 0
+        arguments = (self._program, batch, self._table(), self._scratch(), rows, width, weights.n_labels)
+        kernels.template_scores(tile, *arguments, buffer)
+        return weights.constrained(buffer, bounds, **constraints)
 
     def subset(self, keep: Array) -> "Templates":
         """Keep the attributes that the mask or ascending ids pick, renumbered in order."""
         return Templates(self.patterns, self._key_array()[keep])
 
-    def _table(self, grow: bool) -> KeyTable | FrozenKeys:
-        if grow:
-            self._frozen = None
-            self._keys = self._keys if isinstance(self._keys, KeyTable) else KeyTable(self._keys)
-            return self._keys
+    def _learn(self, batch: kernels.Batch) -> Sequences:
+        self._frozen = None
+        table = self._keys = self._keys if isinstance(self._keys, KeyTable) else KeyTable(self._keys)
+        total, scratch, filled = batch.bounds[-1], self._scratch(), 0
+        counts, attributes = np.empty(total, np.int64), np.empty(total * len(self.parts), np.int32)
+        for start in range(0, total, GROWING_TOKENS):
+            size, sequence = (
+                min(GROWING_TOKENS, total - start),
+                int(np.searchsorted(batch.bounds, start, "right")) - 1,
+            )
+            keys = np.empty((len(self.parts), size + -size % kernels.CHUNK), np.uint64)
+            kernels.list_keys(self._program, batch, start, sequence, scratch, keys)
+            applies = keys[:, :size] != 0
+            found = table.add(
+                keys.T[:size][applies.T]
+            )  # token by token, so that new ids rise through the text
+            counts[start : start + size], attributes[filled : filled + len(found)] = (
+                applies.sum(axis=0),
+                found,
+            )
+            filled += len(found)
+        return Sequences(bounds_of(counts), attributes[:filled], None, batch.bounds, len(self))
+
+    def _batch(self, columns: Columns, bounds: Array) -> kernels.Batch:
+        """Lay the columns end to end. Those that share their codes, or have none, go on sharing them."""
+        if bounds[0] != 0 or (np.diff(bounds) < 0).any():
+            raise ValueError("sequence bounds must rise from 0")
+        total = bounds[-1]
+        own = np.arange(total, dtype=np.int32)
+        coded = [
+            c if isinstance(c, Coded) else Coded(np.asarray(c), own)
+            for c in map(columns.__getitem__, self.columns)
+        ]
+        for name, column in zip(self.columns, coded, strict=True):
+            if len(column.values if column.codes is own else column) != total:
+                raise ValueError(f"the column {name!r} must have one value for each of {total} tokens")
+        codes = {id(column.codes): column.codes for column in coded}
+        return kernels.Batch(
+            np.concatenate(
+                [own[:0], *(column.values for column in coded)], dtype=np.uint64, casting="unsafe"
+            ),
+            np.concatenate([own[:0], *codes.values()], dtype=np.uint32, casting="unsafe"),
+            bounds_of([len(column.values) for column in coded]),
+            np.array([total * list(codes).index(id(column.codes)) for column in coded], np.int64),
+            np.ascontiguousarray(bounds, np.int64),
+        )
+
+    def _scratch(self) -> kernels.Scratch:
+        rows = (2, len(self._program.columns), len(self.parts), len(self.parts))
+        kinds = (np.uint64, np.uint64, np.uint64, np.uint32)
+        return kernels.Scratch(
+            *(aligned_zeros(count * kernels.CHUNK, dtype) for count, dtype in zip(rows, kinds, strict=True))
+        )
+
+    def _table(self) -> kernels.Table:
         if self._frozen is None:
-            self._frozen = FrozenKeys(self._key_array())
+            self._frozen = kernels.Table(*perfect_hash(self._key_array()))
         return self._frozen
 
     def _key_array(self) -> Array:
@@ -88,15 +169,8 @@ class Templates:
     def _from_state(cls, state: State) -> Self:
         keys = stored_array(state, "keys", np.uint64, (None,))
         templates = cls(stored_strings(state, "patterns"), keys)
-        templates._table(grow=False)  # refuses a key that is listed twice
+        templates._table()  # refuses a key that is listed twice
         return templates
-
-
-def _as_keys(column: Array, name: str, length: int) -> Array:
-    column = np.asarray(column)
-    if column.shape != (length,):
-        raise ValueError(f"the column {name!r} must have one value for each of {length} tokens")
-    return np.ascontiguousarray(column.view(np.uint64) if column.dtype == np.int64 else column, np.uint64)
 
 
 def _parse(pattern: str) -> list[tuple[str, int]]:

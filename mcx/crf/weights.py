@@ -52,36 +52,44 @@ class Weights:
         states[owners_of(self.offsets), self.labels] = self.values
         return states
 
-    def lattice(
-        self,
-        sequences: Sequences,
-        *,
-        bias: Array | None = None,
-        allowed: Array | None = None,
-        allowed_starts: Array | None = None,
-        allowed_transitions: Array | None = None,
-        exact: bool = False,
-    ) -> Lattice:
-        """Score `sequences` once, for any number of questions.
+    def lattice(self, sequences: Sequences, *, exact: bool = False, **constraints: Array | None) -> Lattice:
+        """Score `sequences` once, for any number of questions, under the constraints of `constrained`.
 
-        `bias` (n_labels) is added to every token's scores. The masks are bool: `allowed` is (n_tokens,
-        n_labels), `allowed_starts` (n_labels) and `allowed_transitions` (n_labels, n_labels). Scores are
-        float32 unless `exact`, or unless they are too large for it.
+        Scores are float32 unless `exact`, or unless they are too large for it.
         """
         if sequences.n_attributes > self.n_attributes:
             raise ValueError(
                 f"the input has {sequences.n_attributes} attributes, the model {self.n_attributes}"
             )
+        return self.constrained(self._score(sequences, exact), sequences.bounds, **constraints)
+
+    def constrained(
+        self,
+        buffer: Array,
+        bounds: Array,
+        *,
+        allowed: Array | None = None,
+        allowed_starts: Array | None = None,
+        allowed_transitions: Array | None = None,
+    ) -> Lattice:
+        """Make a lattice of state scores. The masks are bool: `allowed` is (n_tokens, n_labels),
+        `allowed_starts` (n_labels) and `allowed_transitions` (n_labels, n_labels).
+        """
         transitions = self.transitions
         if allowed_transitions is not None:
             transitions = np.where(allowed_transitions, transitions, -np.inf)
-        lattice = Lattice(self._score(sequences, bias, exact), transitions, sequences.bounds)
+        lattice = Lattice(buffer, transitions, bounds)
         if allowed is not None:
             np.copyto(lattice.scores, -np.inf, where=~allowed)
         if allowed_starts is not None:
-            firsts = sequences.bounds[:-1][np.diff(sequences.bounds) > 0]
+            firsts = bounds[:-1][np.diff(bounds) > 0]
             lattice.scores[np.ix_(firsts, ~allowed_starts)] = -np.inf
         return lattice
+
+    def float32_rows(self, largest_value: float) -> Array | None:
+        """A padded row for each attribute, then one of zeros; None if float32 or the memory would not do."""
+        small = self._largest * max(1.0, largest_value) <= FLOAT32_TERM and largest_value <= FLOAT32_TERM**2
+        return self._table if small else None
 
     def pruned(self, threshold: float = 0.0) -> tuple[Self, Array]:
         """Drop state weights no larger than `threshold` in size, then attributes that have none left.
@@ -105,24 +113,19 @@ class Weights:
         """Round the state weights to float32 or float16. A model file then stores them in that type."""
         return replace(self, values=self.values.astype(dtype).astype(np.float64))
 
-    def _score(self, sequences: Sequences, bias: Array | None, exact: bool) -> Array:
+    def _score(self, sequences: Sequences, exact: bool) -> Array:
         entries = (sequences.indptr, sequences.attributes, sequences.values)
         size = sequences.n_tokens * self.n_labels
-        tile, width = tile_for(self.n_labels)
-        small = self._largest * max(1.0, sequences.largest_value) <= FLOAT32_TERM
-        if exact or not small or sequences.largest_value > FLOAT32_TERM**2 or self._table is None:
+        if exact or (rows := self.float32_rows(sequences.largest_value)) is None:
             buffer = np.zeros(size + MAX_LANES)
-            scores = buffer[:size].reshape(-1, self.n_labels)
-            if bias is not None:
-                scores += bias
-            sparse_scores(*entries, (self.offsets, self.labels, self.values), scores)
+            sparse_scores(
+                *entries, (self.offsets, self.labels, self.values), buffer[:size].reshape(-1, self.n_labels)
+            )
             return buffer
-        padded_bias = np.zeros(width, np.float32)
-        if bias is not None:
-            padded_bias[: self.n_labels] = bias
+        tile, width = tile_for(self.n_labels)
         buffer = np.empty(size + MAX_LANES, np.float32)
         buffer[size:] = 0
-        dense_scores(tile, *entries, self._table, padded_bias, self.n_labels, buffer)
+        dense_scores(tile, *entries, rows, width, self.n_labels, buffer)
         return buffer
 
     @cached_property
@@ -134,7 +137,7 @@ class Weights:
         _, width = tile_for(self.n_labels)
         if self.n_attributes * width > max(FREE_TABLE_CELLS, TABLE_CELLS_PER_WEIGHT * len(self.values)):
             return None
-        table = aligned_zeros(self.n_attributes * width)
+        table = aligned_zeros((self.n_attributes + 1) * width)
         table[owners_of(self.offsets) * width + self.labels] = self.values
         return table
 

@@ -1,6 +1,6 @@
 """Classify whole texts, in a domain other than the one that was labelled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
@@ -178,9 +178,9 @@ class SentimentClassifier(Estimator):
         model = self._adaptive("lexicon")
         if words is None:
             return explanation.learned_lexicon(model, self._column(label))
-        listed = check_texts(words, "words")
-        weights = explanation.word_weights(model, listed, self._column(label))
-        return dict(zip(listed, weights.tolist(), strict=True))
+        distinct = StringTable(check_texts(words, "words"))
+        weights = explanation.word_weights(model, distinct, self._column(label))
+        return dict(zip(distinct.tolist(), weights.tolist(), strict=True))
 
     def bridges(self, term: str, texts: Iterable[str], label: Any = None, k: int = 10) -> dict[str, float]:
         """Return the source's terms that did most to give `term` its polarity, by occurring with it.
@@ -244,7 +244,7 @@ class SentimentClassifier(Estimator):
     def _proba_tokens(self, tokens: Tokens, n_jobs: int | None = 1) -> Array:
         return np.ascontiguousarray(self._model.probabilities(tokens, n_jobs))
 
-    def _term_polarities(self, words: Sequence[str] | StringTable) -> Array:
+    def _term_polarities(self, words: StringTable) -> Array:
         """One weight per word: above 0 for praise, below for criticism, and 0 if the model cannot tell."""
         if not isinstance(self._model, AdaptiveModel):
             return np.zeros(len(words))

@@ -1,6 +1,5 @@
 """Why a model says what it says: terms in a text, the lexicon, and the bridges to a term."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from mcx._types import Array, Span
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.languages import find_language
 from mcx.sentiment.terms import NEGATED
-from mcx.text.normalizer import stem_function
+from mcx.text.stems import stems_of
 from mcx.text.tokens import Tokens, tokenize
 from mcx.text.vocabulary import Vocabulary
 
@@ -44,18 +43,12 @@ def contributions(model: AdaptiveModel, tokens: Tokens, column: int) -> list[Con
     return [Contribution(names[t], span, float(weights[t])) for t, span in zip(term_of, spans, strict=True)]
 
 
-def word_weights(model: AdaptiveModel, words: Sequence[str] | StringTable, column: int) -> Array:
+def word_weights(model: AdaptiveModel, words: StringTable, column: int) -> Array:
     """The weight of each word on its own and not negated; 0 if it is unknown."""
-    stems = [word.lower() for word in (words.tolist() if isinstance(words, StringTable) else words)]
-    if stemmer := find_language(model.language).stemmer:
-        stems = stem_function(stemmer)(
-            [word if word.isprintable() else "" for word in stems]
-        )  # no surrogates
-    vocabulary = model.linear.vocabulary
-    singles = np.flatnonzero(vocabulary.single_words())
-    by_unit = np.zeros(len(vocabulary.units) + 1)  # the last entry serves unknown words
-    by_unit[vocabulary.grams[singles, 0]] = towards(model.linear.weights[singles], column)
-    return by_unit[vocabulary.units.find(stems)]
+    folded, folded_of = spelling.fold_case(words)
+    stems, stem_of = stems_of(folded, find_language(model.language).stemmer)
+    rows = model.linear.vocabulary.units.find(stems)[stem_of[folded_of]]
+    return towards(model.linear.unit_weights[rows], column)
 
 
 def learned_lexicon(model: AdaptiveModel, column: int) -> dict[str, float]:

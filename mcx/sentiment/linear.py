@@ -24,6 +24,14 @@ class Linear:
         return presence.per_text(self._table) * presence.scales[:, None] + self.bias
 
     @cached_property
+    def unit_weights(self) -> Array:
+        """The weights of each unit as a term of its own, or zeros; the last row serves unknown units."""
+        singles = self.vocabulary.single_words()
+        weights = np.zeros((len(self.vocabulary.units) + 1, len(self.bias)), np.float32)
+        weights[self.vocabulary.grams[singles, 0]] = self.weights[singles]
+        return weights
+
+    @cached_property
     def _table(self) -> Array:
         return self.weights.astype(np.float64)
 

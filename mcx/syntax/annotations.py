@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, overload
 import numpy as np
 
 from mcx._ext.tables import StringTable
-from mcx._types import Array, Span, owners_of
+from mcx._types import Array, Coded, Span, owners_of
 from mcx.crf.templates import string_keys
 from mcx.datasets.conllu import Tree
 from mcx.syntax.chunks import CHUNK_NAMES, chunks_from_tree
@@ -27,9 +27,9 @@ class Labels:
         ids = table.add(labels)
         return cls(table.tolist(), ids)
 
-    def keys(self) -> Array:
+    def keys(self) -> Coded:
         """A template column that depends on the names alone."""
-        return string_keys(self.names).take(self.ids)
+        return Coded(string_keys(self.names), self.ids)
 
     def among(self, *names: str) -> Array:
         """Whether each token has one of these names."""

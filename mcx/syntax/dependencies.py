@@ -1,16 +1,18 @@
 """The dependency parser's features, training schedule and weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from mcx._archive import State, require, stored_array, stored_strings
 from mcx._ext import arcs
-from mcx._types import Array, bounds_of, owners_of
-from mcx.crf.labeller import Columns
+from mcx._types import Array, Coded, owners_of
+from mcx.syntax import decoding
 from mcx.syntax.annotations import Labels
+from mcx.syntax.decisions import Places, Shape
 
 # The thorough classifiers have the quick ones' templates, and more.
 QUICK_MOVES = """
@@ -65,9 +67,13 @@ class Perceptron:
     def untrained(cls, patterns: Sequence[str], bits: int, width: int) -> Self:
         return cls(patterns, np.zeros((1 << (bits + arcs.CHECK_BITS), width), dtype=np.int16))
 
-    def arrays(self, history: Array | None = None) -> tuple[Array, Array, Array | None]:
-        """What the kernel takes."""
-        return np.array([_places(pattern) for pattern in self.patterns], np.int32), self.weights, history
+    @property
+    def places(self) -> Places:
+        return tuple(map(_places, self.patterns))
+
+    @cached_property
+    def compiled(self) -> tuple[Shape, Array]:
+        return Shape(self.places, *self.weights.shape), np.require(self.weights.ravel(), requirements="W")
 
     def averaged(self, history: Array, steps: int) -> Self:
         """Average the weights over training, and fold the table: of the rows that meet, the weightiest stays."""
@@ -82,6 +88,9 @@ class Perceptron:
         folded[sizes.max(axis=1) < SMALLEST] = 0
         return replace(self, weights=folded)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.patterns, self.weights)  # without what is cached
+
     def _state(self) -> State:
         return {"patterns": list(self.patterns), "weights": self.weights}
 
@@ -90,7 +99,7 @@ class Perceptron:
         weights = stored_array(state, "weights", np.int16, (None, width))
         model = cls(stored_strings(state, "patterns"), weights)
         require(len(weights) > 1 and len(weights).bit_count() == 1, "the parser's table has the wrong size")
-        require(1 <= len(model.arrays()[0]) <= arcs.MAX_TEMPLATES, "the parser has too many templates")
+        require(1 <= len(model.places) <= arcs.MAX_TEMPLATES, "the parser has too many templates")
         return model
 
 
@@ -101,7 +110,9 @@ class DependencyModel:
     names: Sequence[str]  # of the relations between words; a root's is "root"
 
     @classmethod
-    def fit(cls, columns: Columns, tags: Labels, bounds: Array, heads: Array, relations: Labels) -> Self:
+    def fit(
+        cls, columns: Mapping[str, Coded], tags: Labels, bounds: Array, heads: Array, relations: Labels
+    ) -> Self:
         """Train an averaged perceptron. `tags` should be predicted ones, as they will be in use."""
         names = sorted(set(relations.strings()[heads >= 0])) or ["dep"]
         if len(names) > arcs.MAX_RELATIONS:
@@ -118,7 +129,13 @@ class DependencyModel:
             Perceptron.untrained(QUICK_RELATIONS + MORE_RELATIONS, bits - 5, len(names) + 1),
         ]
         histories = [np.zeros(each.weights.shape) for each in perceptrons]
-        machine = cls(perceptrons, CLEAR, names)._machine(_given(columns, tags, bounds), bounds, histories)
+        parts = [
+            (np.array(each.places, np.int32), each.weights, history)
+            for each, history in zip(perceptrons, histories, strict=True)
+        ]
+        machine = arcs.Machine(
+            _given(columns, tags, bounds), bounds, (parts[0], parts[1], CLEAR), (parts[2], parts[3], CLEAR)
+        )
         random, step = np.random.default_rng(0), 1
         for epoch in range(EPOCHS):
             order = random.permutation(len(bounds) - 1)
@@ -135,13 +152,17 @@ class DependencyModel:
     def hurried(self) -> Self:
         return replace(self, clear=HURRIED_CLEAR)
 
-    def parse(self, columns: Columns, tags: Labels, bounds: Array) -> tuple[Array, Labels]:
-        heads, relations = self._machine(_given(columns, tags, bounds), bounds, [None] * 4).parse()
-        return heads, Labels(["root", *self.names], relations + 1)
-
-    def _machine(self, given: Array, bounds: Array, histories: Sequence[Array | None]) -> arcs.Machine:
-        parts = [each.arrays(history) for each, history in zip(self.perceptrons, histories, strict=True)]
-        return arcs.Machine(given, bounds, (parts[0], parts[1], self.clear), (parts[2], parts[3], self.clear))
+    def parse(self, columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> tuple[Array, Labels]:
+        room = np.diff(bounds).max(initial=0) + 3
+        scratch = np.empty(room * len(arcs.FIELDS), np.uint64), np.empty(room, np.int64)
+        found, parts = (
+            np.full((2, bounds[-1]), -1, np.int32),
+            [part for each in self.perceptrons for part in each.compiled],
+        )
+        decoding.parse(
+            _words(columns, tags, bounds), tuple(parts[:4]), tuple(parts[4:]), self.clear, *scratch, found
+        )
+        return found[0], Labels(["root", *self.names], found[1] + 1)
 
     def _state(self) -> State:
         perceptrons = [each._state() for each in self.perceptrons]
@@ -160,31 +181,27 @@ class DependencyModel:
         )
 
 
-def _places(pattern: str) -> list[int]:
+def _places(pattern: str) -> tuple[int, ...]:
     """Find a template's four values in the kernel's frame."""
     first, second, third, fourth = (*pattern.split("|"), *["gap.none"] * (3 - pattern.count("|")))
     places = []
     for slot, field in (part.split(".") for part in (first, second, third, fourth)):
         fields = arcs.GAP_FIELDS if slot == "gap" else arcs.FIELDS
         places.append(arcs.SLOTS.index(slot) * len(arcs.FIELDS) + fields.index(field))
-    return places
+    return tuple(places)
 
 
-def _given(columns: Columns, tags: Labels, bounds: Array) -> Array:
+def _words(columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> decoding.Words:
+    """The `columns` must share their codes."""
+    keys = np.stack([columns[name].values for name in ("word", "suffix2", "class2")], axis=1)
+    keys[:, 1] *= np.uint64(0xC2B2AE3D27D4EB4F)  # spread out, so that no suffix equals a short word
+    kinds = decoding.BREAK * np.isin(tags.names, ("PUNCT", "CCONJ"))
+    kinds += decoding.LANDMARK * np.isin(tags.names, ("VERB", "AUX", "SCONJ"))
+    return decoding.Words(columns["word"].codes, keys, tags.ids, tags.keys().values, kinds, bounds)
+
+
+def _given(columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> Array:
     """What the parser knows of each token before it starts, in the order of ``arcs.GIVEN``."""
-    keys = tags.keys()
-    before, after = np.roll(keys, 1), np.roll(keys, -1)
-    before[bounds[:-1]] = after[bounds[1:] - 1] = 0
-    breaking = tags.among("PUNCT", "CCONJ")
-    # The next verb or break says whether a clause is coming, which three tokens of buffer cannot.
-    landmark = breaking | tags.among("VERB", "AUX", "SCONJ")
-    landmark[bounds[:-1]] = True
-    marks = np.append(keys[landmark], np.uint64(0))
-    seen = np.cumsum(landmark)
-    marks[seen[bounds[:-1]] - 1] = 0
-    values = (columns["word"], keys, columns["suffix2"], columns["class2"], before, after, marks[seen])
-    breaks = bounds_of(breaking)
-    breaks = breaks[1:] - np.repeat(breaks[bounds[:-1]], np.diff(bounds))
-    given = np.stack([*values, breaks.view(np.uint64)], axis=1)
-    given[:, 2] *= np.uint64(0xC2B2AE3D27D4EB4F)  # spread out, so that no suffix equals a short word
+    given = np.empty((bounds[-1], len(arcs.GIVEN)), np.uint64)
+    decoding.describe(_words(columns, tags, bounds), given.reshape(-1))
     return given

@@ -1,12 +1,12 @@
 """Everything that the rich extractor knows about a batch of tokens, as template columns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mcx._ext import paths
-from mcx._types import Array, owners_of, tokens_in
+from mcx._ext import paths, surroundings
+from mcx._types import Array, Coded, Column, owners_of, tokens_in
 from mcx.sentiment.classifier import SentimentClassifier
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.chunks import INSIDE, OUTSIDE
@@ -32,6 +32,8 @@ WINDOW_COLUMNS = (
     "opening",
 )
 _KINDS = (("PUNCT",), ("CCONJ", "SCONJ"), ("VERB",), ("AUX",), ("NOUN", "PROPN"), ("PRON",), ("ADP",))
+_NO_CONTENT = ("punct", "cc", "conj", "compound", "parataxis")
+_OF_ROOT = np.uint64(99)
 _IDENTIFYING = ("word", "suffix3", "class2", "class3")
 HIDDEN_NOUNS = 0.3
 _LENGTHS = np.array([3, 5, 8, 12, 18, 30])
@@ -41,7 +43,7 @@ _LENGTHS = np.array([3, 5, 8, 12, 18, 30])
 class Context:
     syntax: Annotations
     sentiment: SentimentClassifier
-    columns: dict[str, Array]
+    columns: dict[str, Column]
     bounds: Array  # the sentences, with a closing mark set apart, so that leaving it out changes little
 
     @property
@@ -50,25 +52,26 @@ class Context:
 
     @classmethod
     def of(cls, syntax: Annotations, domain: Domain) -> "Context":
-        tokens = syntax._tokens
-        polarity = domain.polarities(tokens)
-        columns = spelling_columns(tokens, _SPELLING) | domain.classes.columns(tokens)
-        columns |= domain.statistics.columns(tokens)
-        columns |= {
-            "tag": syntax._tags.keys(),
-            "relation": syntax._relations.keys(),
-            "polarity": polarity + 1,
-        }
-        columns |= _tree_columns(syntax, columns, polarity)
-        columns |= _sentence_columns(tokens, polarity)
-        last_of_chunk = (syntax._chunks != OUTSIDE) & (np.roll(syntax._chunks, -1) != INSIDE)
-        columns["chunk"] = 1 + syntax._chunks + 3 * last_of_chunk
+        tokens, polarity = syntax._tokens, domain.polarities(syntax._tokens)
+        own = spelling_columns(tokens, _SPELLING) | domain.classes.columns(tokens)
+        own |= domain.statistics.columns(tokens)
+        own |= {"tag": syntax._tags.keys(), "relation": syntax._relations.keys()}
+        own["polarity"] = Coded(polarity.values + 1, polarity.codes)
+        strengths = np.abs(polarity.values - NEUTRAL).astype(np.uint8).take(polarity.codes)
         lasts = tokens.sentence_bounds[1:] - 1
         closing = syntax._tags.among("PUNCT")[lasts]
-        columns["ending"] = np.repeat(
-            np.where(closing, columns["word"][lasts], 1), np.diff(tokens.sentence_bounds)
+        columns = own | _tree_columns(syntax, own, strengths)
+        columns |= _sentence_columns(tokens, strengths, np.where(closing, own["word"][lasts], 1))
+        last_of_chunk = (syntax._chunks != OUTSIDE) & (np.roll(syntax._chunks, -1) != INSIDE)
+        columns["chunk"] = Coded(np.arange(1, 7), syntax._chunks + np.int32(3) * last_of_chunk)
+        return cls(
+            syntax,
+            domain.sentiment,
+            columns,
+            np.sort(
+                np.append(tokens.sentence_bounds, lasts[closing & (np.diff(tokens.sentence_bounds) > 1)])
+            ),
         )
-        return cls(syntax, domain.sentiment, columns, np.union1d(tokens.sentence_bounds, lasts[closing]))
 
     def with_nouns_hidden(self) -> "Context":
         """Hide which word some nouns are, so that training learns to judge by context, as a new domain needs."""
@@ -77,33 +80,42 @@ class Context:
         blanked = {name: np.where(hidden, np.uint64(2), self.columns[name]) for name in _IDENTIFYING}
         return replace(self, columns=self.columns | blanked)
 
-    def around(self, expressions: Array, windows: Array) -> tuple[Mapping[str, Array], Array]:
+    def around(self, expressions: Array, windows: Array) -> tuple[Mapping[str, Column], Array]:
         """Lay the windows end to end, one for each expression. Returns their columns and bounds."""
         places, bounds = tokens_in(windows)
-        tags, own = self.syntax._tags, self.columns
+        tags, own, owners = self.syntax._tags, self.columns, owners_of(bounds)
         kinds = sum(np.isin(tags.names, names) << bit for bit, names in enumerate(_KINDS))
-        relative = paths.relate(
-            np.ascontiguousarray(expressions), windows, own["word"], own["tag"], own["relation"],
+        described = (np.asarray(own[name]) for name in ("word", "tag", "relation"))
+        relative, anchors = paths.relate(
+            np.ascontiguousarray(expressions), windows, *described,
             self.syntax._heads, np.asarray(kinds, dtype=np.int64).take(tags.ids),
         )  # fmt: skip
-        columns = dict(zip(paths.COLUMNS, relative, strict=True))
-        anchors = columns["anchor"].view(np.int64)
-        columns |= {f"anchor_{name}": own[name].take(anchors) for name in _OF_ANCHOR}
-        columns["other"] = 1 + mask_of(expressions, len(self.tokens)).take(places)
-        columns["opening"] = np.repeat(own["word"][expressions[:, 0]], np.diff(bounds))
+        columns: dict[str, Column] = dict(zip(paths.COLUMNS, relative, strict=True))
+        columns |= {f"anchor_{name}": Coded(own[name][anchors], owners) for name in _OF_ANCHOR}
+        columns["other"] = Coded(
+            np.arange(1, 3), mask_of(expressions, len(self.tokens)).take(places).view(np.uint8)
+        )
+        columns["opening"] = Coded(own["word"][expressions[:, 0]], owners)
         return Gathered(own, places, columns), bounds
 
 
 @dataclass(frozen=True)
-class Gathered(Mapping[str, Array]):
+class Gathered(Mapping[str, Column]):
     """Columns read at `places` when they are asked for, with `extra` ones that are already in that order."""
 
-    source: Mapping[str, Array]
+    source: Mapping[str, Column]
     places: Array
-    extra: Mapping[str, Array]
+    extra: Mapping[str, Column]
+    _codes: dict[int, Array] = field(default_factory=dict)  # so that columns go on sharing them
 
-    def __getitem__(self, name: str) -> Array:
-        return self.extra[name] if name in self.extra else self.source[name].take(self.places)
+    def __getitem__(self, name: str) -> Column:
+        if name in self.extra:
+            return self.extra[name]
+        if not isinstance(column := self.source[name], Coded):
+            return column.take(self.places)
+        if id(column.codes) not in self._codes:
+            self._codes[id(column.codes)] = column.codes.take(self.places)
+        return Coded(column.values, self._codes[id(column.codes)])
 
     def __iter__(self) -> Iterator[str]:
         return iter({*self.source, *self.extra})
@@ -112,42 +124,36 @@ class Gathered(Mapping[str, Array]):
         return len({*self.source, *self.extra})
 
 
-def _tree_columns(syntax: Annotations, own: dict[str, Array], polarity: Array) -> dict[str, Array]:
-    heads, count = syntax._heads.astype(np.intp), len(polarity)
-    # A root's head is -1, which reads and writes a spare last entry.
-    columns = {
-        f"head_{name}": np.append(own[name], own[name].dtype.type(99)).take(heads) for name in _OF_HEAD
-    }
-    columns["reach"] = np.where(heads < 0, 1, (heads - np.arange(count)).clip(-3, 3) + 5)
+def _tree_columns(syntax: Annotations, own: dict[str, Coded], strengths: Array) -> dict[str, Column]:
+    heads, relations = syntax._heads, syntax._relations
+    content = ~np.isin(relations.names, _NO_CONTENT) * surroundings.CONTENT
+    roles = (
+        (content | np.isin(relations.names, "nsubj") * surroundings.IS_SUBJECT)
+        .astype(np.uint8)
+        .take(relations.ids)
+    )
+    subjects, as_subject = np.flatnonzero(roles & surroundings.IS_SUBJECT), np.empty(len(heads), np.uint64)
+    pronoun = np.isin(syntax._tags.names, "PRON")[syntax._tags.ids[subjects]]
+    as_subject[subjects] = np.where(pronoun, own["word"][subjects], own["tag"][subjects])
+    rows = surroundings.in_tree(heads, np.asarray(own["relation"]), roles, strengths, as_subject)
+    columns: dict[str, Column] = dict(zip(surroundings.TREE_COLUMNS, rows, strict=True))
 
-    children = np.ones(count + 1, dtype=np.uint64)
-    content = ~syntax._relations.among("punct", "cc", "conj", "compound", "parataxis")
-    np.add.at(children, heads[content], own["relation"][content] * np.uint64(2))
-    opinionated = np.flatnonzero(np.abs(polarity - NEUTRAL) >= 2)
-    child_polarity, subject = np.ones((2, count + 1), dtype=np.uint64)
-    child_polarity[heads[opinionated]] = own["relation"][opinionated]
-    subjects = np.flatnonzero(syntax._relations.among("nsubj"))
-    pronoun = syntax._tags.among("PRON")[subjects]
-    subject[heads[subjects]] = np.where(pronoun, own["word"][subjects], own["tag"][subjects])
-    return columns | {
-        "children": children[:-1],
-        "child_polarity": child_polarity[:-1],
-        "subject": subject[:-1],
-    }
+    # A root's head is -1, which reads a spare last entry.
+    spare = {id(column.codes): column for column in map(own.__getitem__, _OF_HEAD)}
+    codes = {key: np.append(c.codes, np.int32(len(c.values))).take(heads) for key, c in spare.items()}
+    for name in _OF_HEAD:
+        values = np.append(own[name].values.view(np.uint64), _OF_ROOT)
+        columns[f"head_{name}"] = Coded(values, codes[id(own[name].codes)])
+    return columns
 
 
-def _sentence_columns(tokens: Tokens, polarity: Array) -> dict[str, Array]:
+def _sentence_columns(tokens: Tokens, strengths: Array, endings: Array) -> dict[str, Column]:
     bounds, sentences = tokens.sentence_bounds, owners_of(tokens.sentence_bounds)
-    strength, places = np.abs(polarity - NEUTRAL), np.arange(len(polarity))
-    strong = np.concatenate([[-1], np.flatnonzero(strength >= 2), [len(places)]])
-    passed = np.cumsum(strength >= 2)
-    previous, following = strong[passed - (strength >= 2)], strong[passed + 1]
-    before = np.where(previous >= bounds[sentences], np.minimum(places - previous, 4), 0)
-    after = np.where(following < bounds[sentences + 1], np.minimum(following - places, 5), 0)
-    opens, closes = np.isin(bounds[:-1], tokens.text_bounds), np.isin(bounds[1:], tokens.text_bounds)
+    at_edge = np.zeros(len(tokens) + 1, bool)
+    at_edge[tokens.text_bounds] = True
     return {
-        "nearest": 1 + 6 * before + after,
-        "length": (1 + np.searchsorted(_LENGTHS, np.diff(bounds)))[sentences],
-        "place": (1 + opens + 2 * closes)[sentences],
-        "mood": (1 + np.maximum.reduceat(strength, bounds[:-1]))[sentences],
+        **dict(zip(surroundings.SENTENCE_COLUMNS, surroundings.in_sentence(bounds, strengths), strict=True)),
+        "length": Coded(1 + np.searchsorted(_LENGTHS, np.diff(bounds)), sentences),
+        "place": Coded(1 + at_edge[bounds[:-1]] + 2 * at_edge[bounds[1:]], sentences),
+        "ending": Coded(endings, sentences),
     }

@@ -9,7 +9,8 @@ import numpy as np
 from mcx._archive import State, require
 from mcx._errors import AdaptationWarning
 from mcx._ext import ngrams
-from mcx._types import Array, owners_of
+from mcx._ext.surroundings import STRONG
+from mcx._types import Array, Coded, owners_of
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.classifier import SentimentClassifier
 from mcx.syntax.classes import CLASS_COLUMNS, learn_classes
@@ -56,7 +57,7 @@ class Domain:
         lexicon, statistics = _describe_words(tokens, (1 - share) * known / self.scale + share * learned)
         return replace(self, lexicon=lexicon, statistics=statistics)
 
-    def polarities(self, tokens: Tokens) -> Array:
+    def polarities(self, tokens: Tokens) -> Coded:
         """Each token's class, from 0 (most negative) through NEUTRAL."""
         folded, folded_of = tokens.folded
         rows = self.lexicon.words.find(folded.keys())
@@ -66,7 +67,7 @@ class Domain:
         classes[rows < 0] = np.searchsorted(
             STRENGTHS, self.sentiment._term_polarities(strangers) / self.scale
         )
-        return classes[folded_of].take(tokens.ids)
+        return Coded(classes[folded_of], tokens.ids)
 
     def _state(self) -> State:
         tables = {name: getattr(self, name)._state() for name in _TABLES}
@@ -113,7 +114,7 @@ def word_statistics(tokens: Tokens, polarities: Array) -> WordTable:
     """Find how widely each word is used, and how often it stands beside an opinion word."""
     folded, folded_of = tokens.folded
     words, size = folded_of[tokens.ids], len(folded)
-    strong, sentences = np.abs(polarities - NEUTRAL) >= 2, owners_of(tokens.sentence_bounds)
+    strong, sentences = np.abs(polarities - NEUTRAL) >= STRONG, owners_of(tokens.sentence_bounds)
     judged = np.zeros(len(words), dtype=bool)
     for offset in (-1, 1, 2, 3):  # "great sound", "works well", "sound is very good"
         judged |= np.roll(strong, -offset) & (np.roll(sentences, -offset) == sentences)

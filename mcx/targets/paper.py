@@ -8,7 +8,7 @@ import numpy as np
 
 from mcx._archive import State, stored_strings
 from mcx._ext.tables import StringTable
-from mcx._types import Array, owners_of
+from mcx._types import Array, Column, owners_of
 from mcx.crf.labeller import Labeller
 from mcx.crf.training import Settings
 from mcx.syntax import chunks
@@ -22,7 +22,7 @@ OUTSIDE, BEGIN, INSIDE = chunks.OUTSIDE, chunks.BEGIN, chunks.INSIDE
 REGULARISATION = 0.1
 
 
-def feature_columns(syntax: Annotations, expressions: Array) -> dict[str, Array]:
+def feature_columns(syntax: Annotations, expressions: Array) -> dict[str, Column]:
     """The five features of each token. The last three are 2 for true and 1 for false.
 
     The words of an expression are neither linked to one nor near one.

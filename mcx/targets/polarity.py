@@ -3,17 +3,19 @@ model makes of the expression, its neighbourhood, its sentence and its text.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from mcx._archive import State, require
-from mcx._types import POLARITIES, Array, bounds_of, owners_of, tokens_in
+from mcx._types import POLARITIES, Array, Coded, Column, bounds_of, owners_of, tokens_in
 from mcx.crf.sequences import Sequences
 from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
 from mcx.crf.weights import Weights
+from mcx.sentiment.probability import softmax
 from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
 from mcx.targets.domain import log_odds
 from mcx.targets.learning import fit_twice
@@ -23,6 +25,16 @@ from mcx.targets.spans import enclosing, widened
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
 ROLES = ("inside", "near", "far", "first", "target")
+_GAPS = np.array([*range(-REACH, 0), 0, 0, *range(1, REACH + 1)])  # the centre's first token, then its others
+_ROLES = {
+    name: np.concatenate([applies * (lone + 2 * (_GAPS > 0)) for lone in (1, 2)])
+    for name, applies in {
+        "inside": _GAPS == 0,
+        "near": (_GAPS != 0) & (abs(_GAPS) <= 2),
+        "far": abs(_GAPS) > 2,
+        "first": np.arange(len(_GAPS)) == REACH,
+    }.items()
+}
 TEMPLATES = [
     "inside|word",
     "inside|word[-1]|word",
@@ -57,7 +69,8 @@ class PolarityModel:
     def fit(cls, context: Context, marks: Marks, held_out: Array, n_jobs: int | None) -> tuple[Self, Self]:
         """Train on opinions that have a polarity and at least one span."""
         templates = Templates(TEMPLATES)
-        sequences = _describe(context, marks.targets, marks.expressions, templates, grow=True)
+        columns, bounds, scores = _describe(context, marks.targets, marks.expressions)
+        sequences = _as_items(templates.encode(columns, bounds, grow=True), scores)
         counts = np.bincount(marks.polarities)
         importance = (counts.max() / counts[marks.polarities]) ** BALANCE
         settings = replace(SETTINGS, n_jobs=n_jobs)
@@ -67,7 +80,18 @@ class PolarityModel:
         return cls(templates, fits.trial), cls(templates, fits.final.rounded(np.float16))
 
     def probabilities(self, context: Context, targets: Array, expressions: Array) -> Array:
-        return self.weights.lattice(_describe(context, targets, expressions, self.templates)).marginals()
+        columns, bounds, scores = _describe(context, targets, expressions)
+        by_token = self.templates.lattice(columns, bounds, self.weights).scores
+        logits = np.add.reduceat(by_token, bounds[:-1], dtype=np.float64)
+        for score, weights in zip(
+            scores.T, self._score_weights, strict=True
+        ):  # BLAS would round by the batch
+            logits += score[:, None] * weights
+        return softmax(logits)
+
+    @cached_property
+    def _score_weights(self) -> Array:
+        return self.weights.to_dense()[-N_SCORES:].copy()
 
     def _state(self) -> State:
         return {"templates": self.templates._state(), "weights": self.weights._state()}
@@ -85,33 +109,30 @@ class PolarityModel:
         return model
 
 
-def _describe(
-    context: Context, targets: Array, expressions: Array, templates: Templates, grow: bool = False
-) -> Sequences:
-    """Make each opinion a sequence of one item, which holds the attributes of all the tokens around it."""
+def _describe(context: Context, targets: Array, expressions: Array) -> tuple[Gathered, Array, Array]:
+    """Return the columns of the tokens around each opinion, their bounds, and each opinion's sentiment scores."""
     lone = expressions[:, 0] < 0  # with no expression, the words around the target must tell
     centres = np.where(lone[:, None], targets, expressions)
     windows = widened(centres, REACH, context.tokens.sentence_bounds)
     places, bounds = tokens_in(windows)
     rows = owners_of(bounds)
-    before, after = centres[rows, 0] - places, places - centres[rows, 1] + 1
-    gap, code = np.maximum(before, after), 1 + lone[rows]
-    target_words = np.where(
-        targets[:, 0] < 0, np.uint64(1), context.columns["word"][targets[:, 1].clip(1) - 1]
+    # A role depends on the distance before or after the centre, and on whether the opinion is lone.
+    before, after = centres[:, 0].take(rows) - places, places - centres[:, 1].take(rows) + 1
+    codes = REACH + np.where(before >= 0, -before, after.clip(0) + 1) + len(_GAPS) * lone.take(rows)
+    last_words = context.columns["word"][targets[:, 1].clip(1) - 1]
+    roles: dict[str, Column] = {name: Coded(values, codes) for name, values in _ROLES.items()}
+    roles["target"] = Coded(np.where(targets[:, 0] < 0, np.uint64(1), last_words), rows)
+    return Gathered(context.columns, places, roles), bounds, _sentiment_scores(context, centres, windows)
+
+
+def _as_items(words: Sequences, scores: Array) -> Sequences:
+    """Make each opinion a sequence of one item, which holds the attributes of all the tokens around it."""
+    cells = (np.ones(len(words.attributes)), words.attributes, words.indptr[words.bounds])
+    matrix = hstack(
+        [csr_array(cells, shape=(len(scores), words.n_attributes)), csr_array(scores)], format="csr"
     )
-    roles = {
-        "inside": (gap <= 0) * code,
-        "near": ((gap > 0) & (gap <= 2)) * (code + 2 * (after > 0)),
-        "far": (gap > 2) * (code + 2 * (after > 0)),
-        "first": (before == 0) * code,
-        "target": target_words[rows],
-    }
-    words = templates.encode(Gathered(context.columns, places, roles), bounds, grow=grow)
-    cells = (np.ones(len(words.attributes)), words.attributes, words.indptr[bounds])
-    scores = _sentiment_scores(context, centres, windows)
-    matrix = hstack([csr_array(cells, shape=(len(centres), len(templates))), csr_array(scores)], format="csr")
     indptr, attributes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    return Sequences(indptr, attributes, matrix.data, np.arange(len(centres) + 1), matrix.shape[1])
+    return Sequences(indptr, attributes, matrix.data, np.arange(len(scores) + 1), matrix.shape[1])
 
 
 def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array:
@@ -119,7 +140,7 @@ def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array
     # Several opinions may share an expression, which is scored once.
     keys, which = np.unique(np.concatenate([centres, windows]) @ [len(tokens) + 1, 1], return_inverse=True)
     near = log_odds(context.sentiment, tokens.excerpts(np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
-    leaning = bounds_of(_LEANING.take(context.columns["polarity"] - 1, mode="clip"))
+    leaning = bounds_of(_LEANING.take(np.asarray(context.columns["polarity"]) - 1, mode="clip"))
     wide = [enclosing(centres, bounds) for bounds in (tokens.sentence_bounds, tokens.text_bounds)]
     odds = np.stack(
         [*near[which].reshape(2, -1), *(np.diff(leaning[s])[:, 0] / np.sqrt(np.diff(s)[:, 0]) for s in wide)],

@@ -9,14 +9,15 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._ext import spelling
 from mcx._ext.tables import KeyTable
-from mcx._types import Array
+from mcx._types import Array, Coded
 from mcx.text.tokens import Tokens
 
 _AFFIXES = {"prefix1": 1, "prefix2": 2, "prefix3": 3, **{f"suffix{n}": -n for n in range(1, 6)}}
+_SPREAD = np.uint64(0x9FB21C651E98DF25)  # the parser adds values together, so they must be spread out
 SPELLING_COLUMNS = ("form", "word", "shape", *_AFFIXES)
 
 
-def spelling_columns(tokens: Tokens, wanted: Iterable[str] = SPELLING_COLUMNS) -> dict[str, Array]:
+def spelling_columns(tokens: Tokens, wanted: Iterable[str] = SPELLING_COLUMNS) -> dict[str, Coded]:
     """Return those of the `wanted` columns that are about spelling. Only "form" and "shape" see case."""
     folded, folded_of = tokens.folded
     columns = {}
@@ -29,7 +30,7 @@ def spelling_columns(tokens: Tokens, wanted: Iterable[str] = SPELLING_COLUMNS) -
             by_word = folded.keys()[folded_of]
         else:
             by_word = spelling.affixes(folded, _AFFIXES[name])[folded_of]
-        columns[name] = by_word.take(tokens.ids)
+        columns[name] = Coded(by_word, tokens.ids)
     return columns
 
 
@@ -45,15 +46,13 @@ class WordTable:
     def of(cls, names: Iterable[str], keys: Array, values: Sequence[Array]) -> Self:
         return cls(tuple(names), KeyTable(keys), np.stack(values, axis=1).astype(np.uint16))
 
-    def columns(self, tokens: Tokens) -> dict[str, Array]:
+    def columns(self, tokens: Tokens) -> dict[str, Coded]:
         """Unknown words share one value."""
         found = self.find(tokens)
         by_word = np.ones((len(self.names), len(found)), dtype=np.uint64)
         by_word[:, found >= 0] += self.values[found[found >= 0]].T + np.uint64(1)
-        by_word *= np.uint64(
-            0x9FB21C651E98DF25
-        )  # the parser adds values together, so they must be spread out
-        return dict(zip(self.names, by_word.take(tokens.ids, axis=1), strict=True))
+        by_word *= _SPREAD
+        return {name: Coded(values, tokens.ids) for name, values in zip(self.names, by_word, strict=True)}
 
     def find(self, tokens: Tokens) -> Array:
         """The row of each entry of ``tokens.words``, or -1."""

@@ -42,15 +42,12 @@ def test_path_partition_and_marginals_equal_enumeration(n_labels, lengths, size,
 
 
 @pytest.mark.parametrize(("n_labels", "lengths"), SHAPES)
-def test_constraints_and_bias_equal_enumeration(n_labels, lengths):
+def test_constraints_equal_enumeration(n_labels, lengths):
     rng, sequences, weights, scores = problem(n_labels, lengths)
     allowed, steps, starts = (rng.random(shape) < 0.6 for shape in (scores.shape, (n_labels,) * 2, n_labels))
     allowed[:, 0] = steps[0, 0] = starts[0] = True
-    bias = rng.normal(size=n_labels)
-    lattice = weights.lattice(
-        sequences, bias=bias, allowed=allowed, allowed_transitions=steps, allowed_starts=starts
-    )
-    scores = np.where(allowed, scores + bias, -np.inf)
+    lattice = weights.lattice(sequences, allowed=allowed, allowed_transitions=steps, allowed_starts=starts)
+    scores = np.where(allowed, scores, -np.inf)
     for start, end in pairwise(sequences.bounds):
         scores[start : min(start + 1, end), ~starts] = -np.inf
     assert_equals_enumeration(lattice, scores, np.where(steps, weights.transitions, -np.inf), 1e-5)

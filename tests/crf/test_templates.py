@@ -4,8 +4,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from mcx._types import bounds_of
+from mcx._types import Coded, bounds_of
 from mcx.crf.templates import Templates
+from mcx.crf.weights import Weights
 
 PATTERNS = ["", "a", "a[-1]", "a[2]|b", "b|a", "a|b", "a[-2]|a[-1]|b[1]"]
 
@@ -62,3 +63,23 @@ def test_bad_patterns_and_keys_are_refused():
         Templates(["a[x]"])
     with pytest.raises(ValueError, match="repeated"):
         Templates._from_state({"patterns": ["a"], "keys": np.array([5, 5], dtype=np.uint64)})
+
+
+@pytest.mark.parametrize("n_labels", [3, 17, 41])
+def test_scoring_coded_columns_at_once_equals_scoring_the_attributes_of_plain_ones(n_labels):
+    random, templates = np.random.default_rng(n_labels), Templates([*PATTERNS, "b[-40]|a[70]"])
+    templates.encode(*batch(0, 9), grow=True)
+    weights = Weights.from_dense(
+        random.normal(size=(len(templates), n_labels)), np.zeros((n_labels, n_labels))
+    )
+    columns, bounds = batch(1, 12)
+    expected = weights.lattice(templates.encode(columns, bounds), exact=True).scores
+    coded = columns | {"a": Coded(*np.unique(columns["a"], return_inverse=True))}
+    np.testing.assert_allclose(templates.lattice(coded, bounds, weights).scores, expected, atol=1e-5)
+    assert (templates.lattice(coded, bounds, weights, exact=True).scores == expected).all()
+
+
+def test_learning_in_blocks_changes_no_number(monkeypatch):
+    whole = rows_of(Templates(PATTERNS).encode(*batch(0, 9), grow=True))
+    monkeypatch.setattr("mcx.crf.templates.GROWING_TOKENS", 64)
+    assert rows_of(Templates(PATTERNS).encode(*batch(0, 9), grow=True)) == whole

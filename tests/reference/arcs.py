@@ -31,6 +31,17 @@ def decide(models, clear, frame, classes):
     return best
 
 
+def describe(words, tags):
+    """The given fields of a sentence, from each token's (word, suffix, class) and (tag's name, tag's key)."""
+    keys, breaks, given = [0, *(key for _, key in tags), 0], 0, []
+    for at, (word, suffix, group) in enumerate(words):
+        breaks += tags[at][0] in ("PUNCT", "CCONJ")
+        ahead = [key for name, key in tags[at + 1 :] if name in ("PUNCT", "CCONJ", "VERB", "AUX", "SCONJ")]
+        suffix = suffix * 0xC2B2AE3D27D4EB4F & MASK
+        given.append([word, keys[at + 1], suffix, group, keys[at], keys[at + 2], [*ahead, 0][0], breaks])
+    return given
+
+
 def parse(model, given):
     """The head and relation of each token of one sentence; (-1, -1) for the root."""
     length = len(given)

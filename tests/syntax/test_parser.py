@@ -61,6 +61,11 @@ def test_kernel_equals_its_twin():
     columns = spelling_columns(tokens) | model._classes.columns(tokens)
     given = dependencies._given(columns, syntax._tags, tokens.sentence_bounds).tolist()
     for start, end in pairwise(tokens.sentence_bounds.tolist()):
+        words = zip(
+            *(columns[name][start:end].tolist() for name in ("word", "suffix2", "class2")), strict=True
+        )
+        tags = zip(syntax._tags.strings()[start:end], syntax._tags.keys()[start:end].tolist(), strict=True)
+        assert given[start:end] == twin.describe(list(words), list(tags))
         heads = np.maximum(syntax._heads[start:end] - start, -1)
         found = list(zip(heads, syntax._relations.ids[start:end] - 1, strict=True))
         assert found == twin.parse(model._dependencies, given[start:end])

@@ -1,14 +1,15 @@
 import re
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 from reference.awkward import awkward_texts
 
 import mcx
-from mcx._ext import paths
+from mcx._ext import paths, surroundings
 from mcx._types import bounds_of
 from mcx.crf.lattice import Lattice
+from mcx.crf.simd import MAX_LANES
 from mcx.targets.spans import likely_spans, widened, without_overlaps
 
 
@@ -33,7 +34,7 @@ def test_likely_spans_equal_brute_force(seed):
     random, width = np.random.default_rng(seed), (5, 9)[seed % 2]
     bounds = bounds_of([2, 1, 4])
     scores, transitions = random.normal(0, 1.5, (7, width)), random.normal(0, 1, (width, width))
-    likely = likely_spans(Lattice(scores.ravel(), transitions, bounds), 0.02)
+    likely = likely_spans(Lattice(np.append(scores, np.zeros(MAX_LANES)), transitions, bounds), 0.02)
     expected, covered = {}, np.zeros((7, width // 4))
     for sequence, start in enumerate(bounds[:-1]):
         spans = brute_force(scores[start : bounds[sequence + 1]], transitions)
@@ -79,23 +80,15 @@ def test_relative_columns_tell_apart_what_plain_descriptions_do(seed):
     starts = np.random.default_rng(seed).integers(bounds[:-1], bounds[1:])
     expressions = np.stack([starts, np.minimum(starts + 1 + starts % 3, bounds[1:])], axis=1)
     windows, words = widened(expressions, 8, bounds), syntax._tokens.ids.astype(np.uint64)
-    tags, relations, kinds = (
-        syntax._tags.keys(),
-        syntax._relations.keys(),
-        1 << syntax._tags.ids.astype(np.int64) % 3,
-    )
-    columns = dict(
-        zip(
-            paths.COLUMNS,
-            paths.relate(expressions, windows, words, tags, relations, heads, kinds),
-            strict=True,
-        )
-    )
+    tags, relations = np.asarray(syntax._tags.keys()), np.asarray(syntax._relations.keys())
+    kinds = 1 << syntax._tags.ids.astype(np.int64) % 3
+    rows, anchors = paths.relate(expressions, windows, words, tags, relations, heads, kinds)
+    columns = dict(zip(paths.COLUMNS, rows, strict=True))
 
     plain = []
-    for (start, end), window in zip(expressions, windows, strict=True):
+    for (start, end), window, anchor in zip(expressions, windows, anchors.tolist(), strict=True):
         for token in range(*window):
-            anchor, left = int(columns["anchor"][len(plain)]), token < start
+            left = token < start
             assert start <= anchor < end
             assert not start <= heads[anchor] < end
             between = range(token + 1, start) if left else range(end, token)
@@ -109,3 +102,48 @@ def test_relative_columns_tell_apart_what_plain_descriptions_do(seed):
     for name in plain[0]:
         pairs = {(row[name], value) for row, value in zip(plain, columns[name], strict=True)}
         assert len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}), name
+
+
+def test_more_likely_spans_than_tokens_are_all_listed():
+    likely = likely_spans(Lattice(np.zeros(3 * 9 + MAX_LANES), np.zeros((9, 9)), bounds_of([3])), 0.01)
+    assert len(likely.spans) == len(brute_force(np.zeros((3, 9)), np.zeros((9, 9)))) - 1 == 12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_surroundings_equal_plain_descriptions(seed):
+    syntax, random = (
+        mcx.Parser.pretrained().parse(awkward_texts(seed, count=60, longest=60)),
+        np.random.default_rng(seed),
+    )
+    bounds, heads = syntax._tokens.sentence_bounds, syntax._heads
+    relations, as_subject = random.integers(2, 1000, (2, len(heads)), np.uint64)
+    roles = random.integers(0, 4, len(heads), np.uint8)
+    strengths = random.choice(np.arange(4, dtype=np.uint8), len(heads), p=[0.6, 0.25, 0.1, 0.05])
+    plain = []
+    for start, end in pairwise(bounds):
+        strong = [t for t in range(start, end) if strengths[t] >= surroundings.STRONG]
+        for token in range(start, end):
+            children = [t for t in range(start, end) if heads[t] == token]
+            before = min((min(token - t, 4) for t in strong if t < token), default=0)
+            after = min((min(t - token, 5) for t in strong if t > token), default=0)
+            plain.append(
+                {
+                    "reach": 1 if heads[token] < 0 else np.clip(heads[token] - token, -3, 3) + 5,
+                    "children": 1
+                    + 2 * sum(relations[t] for t in children if roles[t] & surroundings.CONTENT),
+                    "child_polarity": [1, *(relations[t] for t in children if t in strong)][-1],
+                    "subject": [1, *(as_subject[t] for t in children if roles[t] & surroundings.IS_SUBJECT)][
+                        -1
+                    ],
+                    "nearest": 1 + 6 * before + after,
+                    "mood": 1 + strengths[start:end].max(),
+                }
+            )
+    rows = np.vstack(
+        [
+            surroundings.in_tree(heads, relations, roles, strengths, as_subject),
+            surroundings.in_sentence(bounds, strengths),
+        ]
+    )
+    names = surroundings.TREE_COLUMNS + surroundings.SENTENCE_COLUMNS
+    assert [dict(zip(names, row, strict=True)) for row in rows.T.tolist()] == plain

@@ -40,7 +40,7 @@ def test_tk_is_the_string():
 
 def test_pos_is_the_tag():
     assert (
-        feature_columns(SYNTAX, np.array([NEW]))["pos"].tolist()
+        feature_columns(SYNTAX, np.array([NEW]))["pos"][:].tolist()
         == string_keys(KETTLE.tags + BOXED.tags).tolist()
     )
 

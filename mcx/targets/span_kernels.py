@@ -1,0 +1,154 @@
+"""Find the likely spans in a CRF lattice whose labels are outside, and begin, inside, end or single.
+
+Only well-formed labellings count: the factors of every other transition, start and end are 0.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcx._jit import kernel, step
+from mcx._types import Array
+from mcx.crf.simd import at, floored_exp, full, load, maximum, store, total, widened
+
+BEGIN, INSIDE, END, SINGLE = range(1, 5)
+SCORE_LIMIT = 60.0  # factors within exp(±60) keep every scaled sum well inside float64
+
+Tile = tuple[int, ...]
+
+
+class Chain(NamedTuple):
+    """float64 factors, in rows of one tile."""
+
+    steps: Array  # from a row's label to a lane's
+    reversed_steps: Array
+    opening: Array
+    closing: Array
+    n_labels: int
+
+
+class Passes(NamedTuple):
+    """float64 scratch rows for the longest sequence."""
+
+    factors: Array
+    alpha: Array  # (alpha[t - 1] · steps) ∘ factors[t] · scales[t - 1], whose sum is 1 / scales[t]
+    beta: Array  # steps · onward[t + 1]; the marginals are alpha[t] ∘ beta[t] · scales[t]
+    onward: Array  # factors[t] ∘ beta[t] · scales[t]
+    scales: Array
+
+
+class Found(NamedTuple):
+    spans: Array  # int64 (room, 3): start, end and kind
+    probabilities: Array
+    covered: Array  # (n_tokens, n_kinds)
+    empty: Array
+
+
+@step
+def _times(tile: Tile, shares: Array, row: int, matrix: Array, n_labels: int) -> Any:
+    """A row of `shares` times `matrix`, as two sums so that neither waits. `n_labels` is odd."""
+    even, odd = load(tile, matrix, 0) * at(shares, row), widened(full(tile, 0))
+    for i in range(1, n_labels, 2):
+        odd = odd + load(tile, matrix, i * len(tile)) * at(shares, row + i)
+        even = even + load(tile, matrix, (i + 1) * len(tile)) * at(shares, row + i + 1)
+    return even + odd
+
+
+@step
+def _forward_backward(tile: Tile, chain: Chain, scores: Array, length: int, passes: Passes) -> None:
+    width, last, scale = len(tile), (length - 1) * len(tile), 1.0
+    for t in range(length):
+        lowered = maximum(load(tile, scores, t * chain.n_labels) * -1, -SCORE_LIMIT)
+        store(passes.factors, t * width, widened(floored_exp(lowered * -1, -SCORE_LIMIT)))
+    store(passes.factors, last, load(tile, passes.factors, last) * load(tile, chain.closing, 0))
+    for t in range(length):
+        if t == 0:
+            arriving = load(tile, chain.opening, 0)
+        else:
+            arriving = _times(tile, passes.alpha, (t - 1) * width, chain.steps, chain.n_labels)
+        arriving = arriving * (load(tile, passes.factors, t * width) * scale)
+        store(passes.alpha, t * width, arriving)
+        passes.scales[t] = scale = 1 / total(arriving)
+    for t in range(length - 1, -1, -1):
+        if t == length - 1:
+            leaving = load(tile, chain.closing, 0)
+        else:
+            leaving = _times(tile, passes.onward, (t + 1) * width, chain.reversed_steps, chain.n_labels)
+        store(passes.beta, t * width, leaving)
+        store(
+            passes.onward, t * width, leaving * (load(tile, passes.factors, t * width) * at(passes.scales, t))
+        )
+
+
+@step
+def _list_from(
+    width: int,
+    chain: Chain,
+    passes: Passes,
+    place: tuple[int, int, int, int],
+    floor: float,
+    found: Found,
+    count: int,
+) -> int:
+    """List the likely spans of a kind that start at token t of a sequence."""
+    start, length, t, kind = place
+    first, scale = t * width + 4 * kind, passes.scales[t]
+    probability = passes.alpha[first + SINGLE] * passes.beta[first + SINGLE] * scale
+    run, label = passes.alpha[first + BEGIN] * scale, 4 * kind + BEGIN  # the forward mass of the open span
+    for u in range(t, length):
+        if probability >= floor:
+            if count < len(found.spans):
+                found.spans[count, 0], found.spans[count, 1], found.spans[count, 2] = (
+                    start + t,
+                    start + u + 1,
+                    kind,
+                )
+                found.probabilities[count] = min(probability, 1.0)
+            count += 1
+        if u + 1 == length or not run * passes.beta[u * width + label] >= floor:
+            break
+        steps, following = label * width + 4 * kind, (u + 1) * width + 4 * kind
+        probability = run * chain.steps[steps + END] * passes.onward[following + END]
+        run *= chain.steps[steps + INSIDE] * passes.factors[following + INSIDE] * passes.scales[u + 1]
+        label = 4 * kind + INSIDE
+    return count
+
+
+@kernel
+def list_spans(
+    tile: Tile, chain: Chain, scores: Array, bounds: Array, floor: float, passes: Passes, found: Found
+) -> int:
+    """Return how many spans are likely, even if `found` has no room for them all.
+
+    `scores` is the float32 buffer of a `Lattice`.
+    """
+    width, count = len(tile), 0
+    for sequence in range(len(bounds) - 1):
+        start, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
+        if length > 0:
+            _forward_backward(tile, chain, scores[start * chain.n_labels :], length, passes)
+        empty = 1.0
+        for t in range(length):
+            scale = at(passes.scales, t)
+            empty *= at(passes.factors, t * width) * scale * (at(chain.steps, 0) if t else 1.0)
+            for kind in range(chain.n_labels // 4):
+                first, covered = t * width + 4 * kind, 0.0
+                for label in range(BEGIN, SINGLE + 1):
+                    covered += at(passes.alpha, first + label) * at(passes.beta, first + label)
+                found.covered[np.uint64(start + t), np.uint64(kind)] = covered * scale
+                if covered * scale >= floor:
+                    count = _list_from(width, chain, passes, (start, length, t, kind), floor, found, count)
+        found.empty[sequence] = empty
+    return count
+
+
+@kernel
+def choose(spans: Array, order: Array, taken: Array, chosen: Array) -> None:
+    """Go through the spans in `order`, and mark those that touch none marked before."""
+    for row in order:
+        free = True
+        for t in range(spans[row, 0], spans[row, 1]):
+            free &= not taken[t]
+        chosen[row] = free
+        for t in range(spans[row, 0], spans[row, 1] if free else spans[row, 0]):
+            taken[t] = True
