@@ -45,12 +45,16 @@ def find_grams(const int32_t[::1] units, const int64_t[::1] bounds, int size, Ke
     result = np.full(total, -1, dtype=np.int32)
     cdef int32_t[::1] ids = result
     cdef uint64_t key
+    cdef uint64_t[LOOKAHEAD] coming  # the keys from `at` to `ahead`
+    cdef int64_t ahead = 0
     with nogil:
         for text in range(bounds.shape[0] - 1):
             for at in range(bounds[text], bounds[text + 1] - size + 1):
-                if at + LOOKAHEAD + size <= total:
-                    prefetch_key(&table.index, gram_key(&units[at + LOOKAHEAD], size))
-                key = gram_key(&units[at], size)
+                while ahead < min(at + LOOKAHEAD, total - size + 1):
+                    coming[ahead % LOOKAHEAD] = key = gram_key(&units[ahead], size)
+                    prefetch_key(&table.index, key)
+                    ahead += 1
+                key = coming[at % LOOKAHEAD]
                 ids[at] = add_key(&table.index, key) if grow else find_key(&table.index, key)
     return result
 

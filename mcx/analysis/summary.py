@@ -41,12 +41,18 @@ class Summary:
         self._spellings = Tally(4 * MAX_ASPECTS)  # (key, spelling)
         self._expressions = Tally(MAX_EXPRESSIONS)  # ((key, polarity), words)
         self._quotes: dict[tuple[str, int], BestQuotes] = {}
+        self._ranking: dict[str, Aspect] | None = None  # until more is added
 
     def aspects(self) -> Aspects:
         """The things that the reviews judge, the most discussed first."""
         return Aspects(aspect for key, aspect in self._by_key().items() if key != GENERAL)
 
     def _by_key(self) -> dict[str, Aspect]:
+        if self._ranking is None:
+            self._ranking = self._rank()
+        return dict(self._ranking)
+
+    def _rank(self) -> dict[str, Aspect]:
         spellings, expressions = self._spellings.ranked(), self._expressions.ranked()
         aspects = {}
         for key, reviews in sorted(self._reviews.counts.items(), key=lambda entry: (-entry[1], entry[0])):
@@ -67,7 +73,7 @@ class Summary:
         return aspects
 
     def _add(self, batch: Batch, findings: Findings) -> list[Vote]:
-        self.rows += len(batch.texts)
+        self.rows, self._ranking = self.rows + len(batch.texts), None
         counts = np.bincount(findings.sentiments + 1, minlength=len(findings.classes) + 1)[1:]
         self.sentiments.update(dict(zip(findings.classes, counts.tolist(), strict=True)))
 
@@ -107,7 +113,7 @@ class Summary:
                 best.offer(merit, cut_quote(row, texts[index], spans[index].tolist(), POLARITIES[side[1]]))
 
     def _merge(self, other: "Summary") -> None:
-        self.rows += other.rows
+        self.rows, self._ranking = self.rows + other.rows, None
         self.sentiments.update(other.sentiments)
         self._votes.update(other._votes)
         self._spellings.merge(other._spellings)

@@ -1,10 +1,12 @@
 """The ``mcx`` command: its subcommands, and how errors and warnings reach the user."""
 
+import gc
 import logging
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -90,6 +92,20 @@ def _run(args: Sequence[str] | None) -> None:
         sys.exit(status)
 
 
+@contextmanager
+def _tuned_interpreter() -> Iterator[None]:
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    # Workers need the GIL between kernels. By default they would wait 5 ms each time for the writing thread.
+    sys.setswitchinterval(5e-5)
+    # A batch makes thousands of tuples and no cycles, and each collection stops every thread.
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
+
+
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one line and a non-zero status, never a traceback."""
     logger, notes = logging.getLogger("mcx"), _Notes()
@@ -97,14 +113,10 @@ def main(args: Sequence[str] | None = None) -> None:
     logger.addHandler(notes)
     # Being told to stop unwinds like Ctrl-C, so that no half-written file is left behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Workers need the GIL between kernels. By default they would wait 5 ms each time for the writing thread.
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(5e-5)
     try:
-        with warnings.catch_warnings():
+        with _tuned_interpreter(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(message, "Warning: ")
             _run(args)
     finally:
         signal.signal(signal.SIGTERM, previous)
-        sys.setswitchinterval(interval)
         logger.removeHandler(notes)
