@@ -5,10 +5,12 @@ import json
 import subprocess
 import sys
 import time
+from collections import deque
 from itertools import cycle, islice
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 import pytest
 from threadpoolctl import threadpool_limits
@@ -17,11 +19,12 @@ from mcx.text.tokens import tokenize
 
 MCX = [sys.executable, "-m", "mcx"]
 BILLION = 10**9
+TURNS = 3
 
 
 class Run(NamedTuple):
     seconds: float
-    peak_bytes: int
+    peak_bytes: float
 
 
 def run(*arguments):
@@ -77,8 +80,10 @@ def analyze(reviews, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def two_threads(analyze):
-    return analyze(100_000, "--jobs", 2)
+def alternated(analyze):
+    """The mean of 100,000 reviews on one thread, and on two. They take turns, so that both meet the same noise."""
+    turns = [[analyze(100_000, "--jobs", jobs) for jobs in (1, 2)] for _ in range(TURNS)]
+    return [Run(*means) for means in np.mean(turns, axis=0)]
 
 
 def test_help(timed, record):
@@ -94,9 +99,9 @@ def test_alexa_file(data, tmp_path, timed, record):
     record("`mcx analyze` on the Alexa export", seconds, "s", at_most=8, detail="3,150 rows, two threads")
 
 
-def test_two_threads(analyze, two_threads, timed, record):
-    _, one = timed(lambda: analyze(100_000, "--jobs", 1), rounds=1)
-    detail = f"{one.seconds:.1f} s and {two_threads.seconds:.1f} s, start-up and adaptation included"
+def test_two_threads(request, timed, record):
+    _, (one, two_threads) = timed(lambda: request.getfixturevalue("alternated"), rounds=1)
+    detail = f"{one.seconds:.1f} s and {two_threads.seconds:.1f} s, means of {TURNS}, start-up and adaptation included"
     record(
         "100,000 reviews, two threads against one",
         one.seconds / two_threads.seconds,
@@ -105,7 +110,7 @@ def test_two_threads(analyze, two_threads, timed, record):
     )
 
 
-def test_two_workers(analyze, two_threads, timed, record):
+def test_two_workers(analyze, timed, record):
     from distributed import LocalCluster
 
     with LocalCluster(
@@ -117,20 +122,30 @@ def test_two_workers(analyze, two_threads, timed, record):
     ) as cluster:
         scheduler = ["--scheduler", cluster.scheduler_address]
         analyze(5000, *scheduler)  # a running cluster has its modules loaded
-        _, remote = timed(lambda: analyze(100_000, *scheduler), rounds=1)
-    share = 100 * two_threads.seconds / remote.seconds
+        sides = (["--jobs", 2], scheduler)
+        _, turns = timed(
+            lambda: [[analyze(100_000, *side).seconds for side in sides] for _ in range(TURNS)], 1
+        )
+    share = 100 * np.divide(*np.sum(turns, axis=0))
     detail = "100,000 reviews through `--scheduler`; the client and the scheduler share the two cores"
     record("Speed of two Dask workers against two threads", share, "%", at_least=75, detail=detail)
 
 
-def test_a_million_reviews(analyze, reviews, two_threads, timed, seconds, record):
+def test_a_million_reviews(analyze, reviews, alternated, timed, seconds, record):
     import spacy
 
     nlp = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger", "parser"])
-    sample = reviews[:600]
-    with threadpool_limits(1):
-        peer_seconds = seconds(lambda: list(nlp.pipe(sample)), rounds=2)
+    sample, two_threads = reviews[:4000], alternated[1]
+
+    def peer():
+        with threadpool_limits(1):
+            return seconds(lambda: deque(nlp.pipe(sample), 0), rounds=1)
+
+    # Minutes of running average over the machine's noise, so the peer is averaged too: before and after.
+    deque(nlp.pipe(sample[:200]), 0)
+    before = peer()
     _, million = timed(lambda: analyze(1_000_000, "--jobs", 2), rounds=1)
+    peer_seconds = (before + peer()) / 2
 
     # Both rates count mcx's tokens, so that neither gains by cutting text finer.
     passes, rest = divmod(1_000_000, len(reviews))

@@ -23,6 +23,7 @@ from mcx.crf.encoders import numbered
 from mcx.evaluation import span_f1_score
 
 PEER = "python-crfsuite"
+FITS = 3
 SCRIPT = Path(__file__).with_name("crf_task.py")
 task = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
 both_tasks = pytest.mark.parametrize("n_labels", [22, 3])
@@ -66,8 +67,9 @@ def compare_fits(corpus, peer, timed, record, n_labels, name, target, n_jobs, **
     X, y = corpus.X[: setting.get("size")], gold(corpus.train[: setting.get("size")], n_labels)
     crf = mcx.CRF(c1=setting.get("c1"), c2=setting.get("c2"), n_jobs=n_jobs)
     crf.fit(X[:200], y[:200])  # fills the compile cache
-    ours, _ = timed(lambda: crf.fit(X, y), rounds=1)  # once, as the peer is
     theirs = peer(n_labels, **setting)
+    # The peer's one long fit averages over the machine's noise, so these are averaged too, not the best taken.
+    ours = timed(lambda: [crf.fit(X, y) for _ in range(FITS)], rounds=1)[0] / FITS
     detail = f"{ours:.1f} s, {crf.n_iter_} iterations against {theirs.seconds:.1f} s, {theirs.iterations}"
     record(
         f"CRF fit from dicts, {name}, {n_labels} labels",
@@ -162,6 +164,7 @@ def fit_in_a_process(library, data, n_labels, copies, max_iterations):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @both_tasks
 def test_peak_memory(data, timed, record, n_labels):
+    fit_in_a_process("mcx", data, n_labels, 1, 1)  # fills the compile cache
     _, ours = timed(lambda: fit_in_a_process("mcx", data, n_labels, 1, None), rounds=1)
     theirs = fit_in_a_process("crfsuite", data, n_labels, 1, 8)  # by then its history is full
     for key, name in (
