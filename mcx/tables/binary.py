@@ -50,6 +50,10 @@ def read_workbook(source: Source, wanted: Sequence[str]) -> Grid:
             file.seek(0)
             sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), source)
     except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            raise ValueError(
+                f"a sheet of {source.name} spans too many cells; delete what stands far from the table ({error})"
+            ) from None
         raise ValueError(f"{source.name} is damaged, protected or not an Excel workbook ({error})") from None
     rows = sheet.to_python()
     first_line = sheet.start[0] + 1

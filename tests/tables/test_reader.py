@@ -5,6 +5,7 @@ import json
 import logging
 import zipfile
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -201,3 +202,11 @@ def test_limits(read, monkeypatch):
         read("text\n" + "a" * 2000)
     with pytest.raises(ValueError, match="use JSON Lines"):
         read(json.dumps(["a"] * 1000, indent=1), "a.json")
+
+
+def test_a_stray_cell_in_the_far_corner_is_named_and_fills_no_memory(read):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "review", "x"
+    book.save(content := io.BytesIO())
+    with pytest.raises(ValueError, match="spans too many cells"):
+        read(content.getvalue(), "a.xlsx")
