@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 
@@ -21,3 +23,26 @@ def client(cluster):
     with cluster.get_client() as connected:
         connected.wait_for_workers(2)
         yield connected
+
+
+@pytest.fixture
+def fatal(client, tmp_path):
+    """Makes a collection that ends the first worker to read its last partition, once for each name."""
+    deaths = []
+
+    def dying(collection, name):
+        marker = tmp_path / name
+        deaths.append(marker)
+
+        def read(partition):
+            if not marker.exists():
+                marker.touch()
+                os._exit(1)
+            return partition
+
+        *others, last = collection.to_delayed()
+        return dask.bag.from_delayed([*others, dask.delayed(read)(last)])
+
+    dask = pytest.importorskip("dask")
+    yield dying
+    assert all(marker.exists() for marker in deaths)

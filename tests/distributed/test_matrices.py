@@ -38,6 +38,14 @@ def test_the_matrix_is_the_local_one_whole_or_in_blocks(collections):
     assert (whole != expected).nnz == (vstack(blocks) != expected).nnz == 0
 
 
+def test_a_worker_that_dies_changes_neither(fatal):
+    texts, expected = bag.from_sequence(SOURCE, npartitions=6), mcx.Vectorizer(min_df=3).fit(SOURCE)
+    fitted = mcx.distributed.fit_vectorizer(mcx.Vectorizer(min_df=3), fatal(texts, "vocabulary"))
+    assert fitted.vocabulary_ == expected.vocabulary_
+    matrix = mcx.distributed.cooccurrence(fitted, fatal(texts, "matrix"))
+    assert (matrix != mcx.cooccurrence(expected.transform(SOURCE))).nnz == 0
+
+
 def test_a_list_is_refused():
     with pytest.raises(TypeError, match="must be a Dask"):
         mcx.distributed.fit_vectorizer(mcx.Vectorizer(), SOURCE)

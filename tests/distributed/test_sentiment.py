@@ -28,6 +28,12 @@ def test_fitting_equals_the_local_fit(client):
     assert_same(model, mcx.SentimentClassifier().fit(TEXTS, LABELS, TARGET))
 
 
+def test_fitting_survives_the_death_of_a_worker(fatal):
+    texts = fatal(bag.from_sequence(TEXTS, npartitions=4), "source")
+    model = mcx.distributed.fit_sentiment(mcx.SentimentClassifier(), texts, LABELS)
+    assert_same(model, mcx.SentimentClassifier().fit(TEXTS, LABELS))
+
+
 def test_adapting_survives_the_death_of_a_worker(client, monkeypatch):
     from mcx.distributed.sentiment import _PartitionedPresence
 

@@ -20,7 +20,10 @@ from reference.treebank import conllu
 STORED = Path(__file__).parent.parent / "compatibility" / "version1"
 TEXTS = ["The fan is quiet, but the lid is awful.", ""]
 USES = {
-    "CRF": lambda model: model.predict_marginals([[{"word": "fan"}, {"word": "is"}]]),
+    "CRF": lambda model: [
+        ask([[["fan", "N"], ["is", "V"]] if model.templates else [{"word": "fan"}, {"word": "is"}]])
+        for ask in (model.predict, model.predict_marginals)
+    ],
     "MarkovChainClassifier": lambda model: model.predict([[1, 0, 2]]),
     "Parser": lambda model: list(model.parse(TEXTS)),
     "SentimentClassifier": lambda model: model.predict(TEXTS),
@@ -61,7 +64,13 @@ def tokenizer(content, scratch):
     tokens = tokenize([text])
     rows = list(zip(tokens.starts, tokens.ends, [tokens.words[word] for word in tokens.ids], strict=True))
     assert [rows[start:end] for start, end in pairwise(tokens.sentence_bounds)] == twin.sentences(text)
-    mcx.TargetExtractor.pretrained().predict([text])
+
+
+def pipeline(content, scratch):
+    text = content.decode(errors="surrogateescape")
+    for opinion in mcx.TargetExtractor.pretrained().predict([text], threshold=0)[0]:
+        assert all(0 <= span.start < span.end <= len(text) for span in opinion[:2] if span)
+        assert 0 <= opinion.confidence <= 1
 
 
 def use(load, path):
@@ -133,7 +142,8 @@ def with_value_replaced(manifest, number, patch):
 
 
 def crfsuite(content, scratch):
-    scratch.write_bytes(content)
+    """The header is given the right size, or nearly every change would stop there."""
+    scratch.write_bytes(content[:4] + len(content).to_bytes(4, "little") + content[8:])
     use(mcx.CRF.from_crfsuite, scratch)
 
 
@@ -154,6 +164,7 @@ def crfsuite_seeds(scratch):
 
 SEEDS = {
     tokenizer: lambda scratch: [text.encode(errors="replace") for text in awkward_texts(0, count=30)],
+    pipeline: lambda scratch: [*SEEDS[tokenizer](scratch), TEXTS[0].encode()],
     container: lambda scratch: [
         path.read_bytes() for path in STORED.glob("*.mcx") if path.stat().st_size < 4000
     ],
