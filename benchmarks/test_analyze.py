@@ -20,6 +20,7 @@ from mcx.text.tokens import tokenize
 MCX = [sys.executable, "-m", "mcx"]
 BILLION = 10**9
 TURNS = 3
+PEER_BATCH = 64  # texts; faster here than the default
 
 
 class Run(NamedTuple):
@@ -139,7 +140,7 @@ def test_a_million_reviews(analyze, reviews, alternated, timed, seconds, record)
 
     def peer():
         with threadpool_limits(1):
-            return seconds(lambda: deque(nlp.pipe(sample), 0), rounds=1)
+            return seconds(lambda: deque(nlp.pipe(sample, batch_size=PEER_BATCH), 0), rounds=1)
 
     # Minutes of running average over the machine's noise, so the peer is averaged too: before and after.
     deque(nlp.pipe(sample[:200]), 0)
