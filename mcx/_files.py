@@ -54,3 +54,8 @@ def read_text(path: StrPath) -> str:
 
 def read_lines(path: StrPath) -> list[str]:
     return read_text(path).split("\n")
+
+
+def filled_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, each after its number."""
+    return ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())

@@ -14,12 +14,11 @@ from mcx._types import StrPath
 from mcx.analysis.batches import Findings
 from mcx.analysis.language import check_language
 from mcx.sentiment.classifier import SentimentClassifier
+from mcx.targets.domain import FEWEST_TO_ADAPT
 from mcx.targets.extractor import TargetExtractor
 from mcx.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
-
-FEWEST_TO_ADAPT = 100
 
 
 @dataclass(frozen=True)

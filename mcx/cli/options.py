@@ -1,10 +1,11 @@
 """Options and output that several commands share."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,6 +21,11 @@ json_option = click.option("--json", "json_path", type=OUTPUT_FILE, help="Also w
 data_option = click.option(
     "--data", type=INPUT_FOLDER, envvar="MCX_DATA", required=True, show_envvar=True, help="The corpus folder."
 )
+
+
+def together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    """Make one decorator of several options."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
 def print_tables(tables: Iterable["Table"], json_path: Path | None) -> None:

@@ -1,14 +1,14 @@
 """The options of every command that reads a user's table."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
+
+from mcx.cli.options import together
 
 TABLE_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "text")
 
-_OPTIONS = (
+# ``text_column``, and the fields of `mcx.tables.source.Reading`.
+reading_options = together(
     click.option("--text-column", metavar="NAME", help="The column of reviews.  [default: found for you]"),
     click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),
     click.option("--format", type=click.Choice(FORMATS), help="The input's format, if its name misleads."),
@@ -16,10 +16,3 @@ _OPTIONS = (
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the longest]"),
 )
-
-
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add ``text_column``, and the fields of `mcx.tables.source.Reading`, to a command's arguments."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command

@@ -1,13 +1,13 @@
 """``mcx train sentiment`` and ``mcx evaluate sentiment``."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mcx.cli.options import INPUT_FOLDER, OUTPUT_FILE, jobs_option, json_option, print_tables
+from mcx.cli.options import INPUT_FOLDER, OUTPUT_FILE, jobs_option, json_option, print_tables, together
 from mcx.cli.reading import TABLE_FILE, reading_options
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_OPTIONS = (
+_labelled_options = together(
     click.option("--method", type=click.Choice(["adaptive", "paper"]), default="adaptive", show_default=True),
     click.option("--language", metavar="CODE", default="en", show_default=True, help="Such as de or ja."),
     click.option("--label-column", metavar="NAME", help="Labels or star ratings.  [default: found for you]"),
@@ -26,12 +26,6 @@ _OPTIONS = (
     reading_options,
     jobs_option,
 )
-
-
-def _labelled_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def _shares(context: click.Context, option: click.Parameter, text: str | None) -> dict[str, float] | None:

@@ -1,18 +1,26 @@
 """``mcx train targets`` and ``mcx evaluate targets``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mcx.cli.options import INPUT_FILE, INPUT_FOLDER, OUTPUT_FILE, jobs_option, json_option, print_tables
+from mcx.cli.options import (
+    INPUT_FILE,
+    INPUT_FOLDER,
+    OUTPUT_FILE,
+    jobs_option,
+    json_option,
+    print_tables,
+    together,
+)
 
 if TYPE_CHECKING:
     from mcx.evaluation.table import Table
 
 FORMATS = ("jsonl", "semeval2014", "semeval2022", "triplets", "bio")
-_OPTIONS = (
+_shared_options = together(
     click.option("--format", type=click.Choice(FORMATS), help="The files' format.  [default: found for you]"),
     click.option(
         "--parser", metavar="FILE|spacy|stanza|none", help="The syntax.  [default: the bundled parser]"
@@ -22,12 +30,6 @@ _OPTIONS = (
     ),
     jobs_option,
 )
-
-
-def _shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def _parser_named(name: str | None) -> Any:

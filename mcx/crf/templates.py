@@ -56,7 +56,8 @@ class Templates:
             for at in range(len(parts))
         ]
         self._program = kernels.Program(
-            *np.array(list(atoms), np.int64).reshape(-1, 2).T.copy(),
+            np.array([column for column, _ in atoms], np.int64),
+            np.array([offset for _, offset in atoms], np.int64),
             np.array([atoms[atom] for atom in used], np.int64),
             np.array(factors, np.uint64),
             bounds_of([len(parts) for parts in self.parts]),
@@ -83,9 +84,8 @@ class Templates:
 
     def lattice(self, columns: Columns, bounds: Array, weights: Weights, **constraints: Any) -> Lattice:
         """A quicker ``weights.lattice(self.encode(columns, bounds), **constraints)``."""
-        if (rows := weights.float32_rows(1.0)) is None or constraints.get("exact"):
+        if (rows := weights.float32_rows(1.0)) is None:
             return weights.lattice(self.encode(columns, bounds), **constraints)
-        constraints.pop("exact", None)
         batch, (tile, width) = self._batch(columns, bounds), tile_for(weights.n_labels)
         buffer = np.empty(bounds[-1] * weights.n_labels + MAX_LANES, np.float32)
         buffer[-MAX_LANES:] = 0

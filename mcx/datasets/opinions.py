@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from defusedxml import DefusedXmlException, ElementTree
 
 from mcx._errors import Problems
-from mcx._files import read_lines, read_text
+from mcx._files import filled_lines, read_lines, read_text
 from mcx._types import Opinion, Span, StrPath
 
 _POLARITY_NAMES = {
@@ -120,7 +120,7 @@ def _fits(mark: _Mark, text: str) -> bool:
 
 
 def _lines(path: StrPath) -> _Source:
-    return ((f"line {number}", line) for number, line in enumerate(read_lines(path), 1) if line.strip())
+    return ((f"line {number}", line) for number, line in filled_lines(path))
 
 
 def _from_jsonl(line: str, note: Callable[[str], None]) -> _Record:

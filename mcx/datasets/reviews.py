@@ -1,11 +1,11 @@
 """Readers of corpora that label whole texts, and of the opinion lexicon."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcx._files import read_lines, read_text
+from mcx._files import filled_lines, read_text
 from mcx._types import POLARITIES, StrPath
 
 MIDDLE_RATING = 3
@@ -98,25 +98,21 @@ def read_lexicon(path: StrPath) -> list[str]:
     """
     path = Path(path)
     files = [path / "negative-words.txt", path / "positive-words.txt"] if path.is_dir() else [path]
-    words = [line for file in files for _, line in _lines(file) if not line.startswith(";")]
+    words = [
+        line.strip() for file in files for _, line in filled_lines(file) if not line.lstrip().startswith(";")
+    ]
     if not words:
         raise ValueError(f"{path} holds no words")
     return words
-
-
-def _lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            yield number, line.strip()
 
 
 def _collect(
     path: StrPath, parse: Callable[[str], tuple[str, str]], wanted: tuple[str, ...]
 ) -> LabelledTexts:
     corpus = LabelledTexts([], [])
-    for number, line in _lines(path):
+    for number, line in filled_lines(path):
         try:
-            text, label = parse(line)
+            text, label = parse(line.strip())
         except KeyError as error:
             raise ValueError(f"{path}, line {number}: the field {error} is missing") from None
         except json.JSONDecodeError as error:

@@ -24,13 +24,13 @@ Places = tuple[tuple[int, ...], ...]  # for each template: slot * len(FIELDS) + 
 
 
 class _ShapeType(types.Dummy):
-    def __init__(self, places: Places, n_rows: int, width: int) -> None:
-        self.places, self.n_rows, self.width = places, n_rows, width
-        super().__init__(f"Shape({places}, {n_rows}, {width})")
+    def __init__(self, places: Places, width: int) -> None:
+        self.places, self.width = places, width
+        super().__init__(f"Shape({places}, {width})")
 
     @property
     def mangling_args(self) -> tuple[str, tuple[int]]:
-        return "Shape", (hash((self.places, self.n_rows, self.width)) % 2**63,)
+        return "Shape", (hash((self.places, self.width)) % 2**63,)
 
 
 register_model(_ShapeType)(models.OpaqueModel)
@@ -38,10 +38,10 @@ unbox(_ShapeType)(lambda kind, value, unboxing: NativeValue(unboxing.context.get
 
 
 class Shape:
-    """A perceptron's templates and the size of its table, as an argument of a kernel."""
+    """A perceptron's templates and the width of its table, as an argument of a kernel."""
 
-    def __init__(self, places: Places, n_rows: int, width: int) -> None:
-        self._numba_type_ = _ShapeType(places, n_rows, width)
+    def __init__(self, places: Places, width: int) -> None:
+        self._numba_type_ = _ShapeType(places, width)
 
 
 @intrinsic
@@ -55,6 +55,10 @@ def best_class(_: Any, shape: Any, weights: Any, nodes: Any, slots: Any, gaps: A
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         starts, gap_values = (cgutils.unpack_tuple(builder, each) for each in args[3:5])
 
+        cells = context.make_array(weights)(context, builder, args[1]).nitems
+        n_rows = builder.udiv(cells, _INT64(shape.width))  # a power of two
+        shift = builder.sub(_INT64(64), builder.cttz(n_rows, cgutils.true_bit))
+
         def value(place: int) -> Any:
             slot, field = divmod(place, len(arcs.FIELDS))
             if slot == len(starts):
@@ -67,10 +71,11 @@ def best_class(_: Any, shape: Any, weights: Any, nodes: Any, slots: Any, gaps: A
             key = builder.mul(
                 reduce(builder.add, parts, _INT64(number * _TEMPLATE_STEP % 2**64)), _INT64(_SPREAD)
             )
-            shift = 65 - shape.n_rows.bit_length()
-            offset = builder.mul(builder.lshr(key, _INT64(shift)), _INT64(shape.width))
+            offset = builder.mul(builder.lshr(key, shift), _INT64(shape.width))
             first = address_of(context, builder, weights, args[1], offset, shape.width)
-            return _own_row(builder, first, builder.lshr(key, _INT64(shift - arcs.CHECK_BITS)), shape.width)
+            return _own_row(
+                builder, first, builder.lshr(key, builder.sub(shift, _INT64(arcs.CHECK_BITS))), shape.width
+            )
 
         scores = reduce(builder.add, [row(*template) for template in enumerate(shape.places)])
         return context.make_tuple(builder, signature.return_type, _rank(builder, scores, args[5]))

@@ -73,7 +73,7 @@ class Perceptron:
 
     @cached_property
     def compiled(self) -> tuple[Shape, Array]:
-        return Shape(self.places, *self.weights.shape), np.require(self.weights.ravel(), requirements="W")
+        return Shape(self.places, self.weights.shape[1]), np.require(self.weights.ravel(), requirements="W")
 
     def averaged(self, history: Array, steps: int) -> Self:
         """Average the weights over training, and fold the table: of the rows that meet, the weightiest stays."""

@@ -85,9 +85,9 @@ class Context:
         places, bounds = tokens_in(windows)
         tags, own, owners = self.syntax._tags, self.columns, owners_of(bounds)
         kinds = sum(np.isin(tags.names, names) << bit for bit, names in enumerate(_KINDS))
-        described = (np.asarray(own[name]) for name in ("word", "tag", "relation"))
+        words, tag_keys, relations = (np.asarray(own[name]) for name in ("word", "tag", "relation"))
         relative, anchors = paths.relate(
-            np.ascontiguousarray(expressions), windows, *described,
+            np.ascontiguousarray(expressions), windows, words, tag_keys, relations,
             self.syntax._heads, np.asarray(kinds, dtype=np.int64).take(tags.ids),
         )  # fmt: skip
         columns: dict[str, Column] = dict(zip(paths.COLUMNS, relative, strict=True))

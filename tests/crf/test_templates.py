@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -76,7 +77,8 @@ def test_scoring_coded_columns_at_once_equals_scoring_the_attributes_of_plain_on
     expected = weights.lattice(templates.encode(columns, bounds), exact=True).scores
     coded = columns | {"a": Coded(*np.unique(columns["a"], return_inverse=True))}
     np.testing.assert_allclose(templates.lattice(coded, bounds, weights).scores, expected, atol=1e-5)
-    assert (templates.lattice(coded, bounds, weights, exact=True).scores == expected).all()
+    huge = replace(weights, values=weights.values * 2.0**200)  # beyond float32
+    assert (templates.lattice(coded, bounds, huge).scores == expected * 2.0**200).all()
 
 
 def test_learning_in_blocks_changes_no_number(monkeypatch):
