@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 60
 
 demo: $(VENV)/.built
 	@mkdir -p build
-	@echo "Analysing examples/reviews.csv, whose reviews are made up. The first run also compiles the CRF."
+	@echo "Analysing examples/reviews.csv, whose reviews are made up. The first run also compiles kernels."
 	$(BIN)/mcx analyze examples/reviews.csv --group-by product -o build/demo.jsonl --report build/demo.html
 
 test: $(VENV)/.with-test
