@@ -8,9 +8,8 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-CHECKED = (
-    os.environ.get("MCX_CHECKED_BUILD") == "1"
-)  # bounds checks, and AddressSanitizer from a preloaded runtime
+# Bounds checks, and AddressSanitizer from a preloaded runtime.
+CHECKED = os.environ.get("MCX_CHECKED_BUILD") == "1"
 BUILD = "build/checked" if CHECKED else "build/plain"
 SANITIZE = ["-fsanitize=address", "-fno-omit-frame-pointer"] if CHECKED else []
 OPTIMIZE = [] if sys.platform == "win32" else ["-O1", "-g"] if CHECKED else ["-O3", "-g0"]

@@ -88,10 +88,8 @@ def compare_models(corpus, record, crf, theirs, n_labels, name):
     )
     predictions = (crf.predict(corpus.X_test), map(theirs.tagger.tag, corpus.X_test))
     ours, other = (100 * span_f1_score(gold(corpus.test, n_labels), labels) for labels in predictions)
-    measure, detail = (
-        f"CRF difference in chunk F1, {name}{n_labels} labels",
-        f"{ours:.2f} against {other:.2f}",
-    )
+    measure = f"CRF difference in chunk F1, {name}{n_labels} labels"
+    detail = f"{ours:.2f} against {other:.2f}"
     record(measure, abs(ours - other), "points", at_most=0.1, peer=PEER, detail=detail)
 
 

@@ -148,9 +148,8 @@ class _Search:
             return remember(*arguments, part.start, part.stop, self.slope, scratch, products), products
 
         results = self._each_slice(measure)
-        square, self.slope_square = (
-            np.reshape([squares for squares, _ in results], (-1, 2)).sum(axis=0).tolist()
-        )
+        squares = np.reshape([each for each, _ in results], (-1, 2))
+        square, self.slope_square = squares.sum(axis=0).tolist()
         products = sum((products for _, products in results), np.zeros((2, len(self.history))))
         self.with_slope, self.with_change[row] = products
         self.with_change[::2, row + 1] = products[1, 1::2]

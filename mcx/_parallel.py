@@ -67,7 +67,7 @@ def fold_blocks(
     """
     waiting, absorbing = deque(enumerate(blocks)), Lock()
     finished: dict[int, Result] = {}
-    failures: dict[int, Exception] = {}
+    failures: dict[int, BaseException] = {}
     due = 0
 
     def work() -> None:
@@ -82,9 +82,8 @@ def fold_blocks(
                         absorb(finished.pop(due))
                         due += 1
                     absorbing.release()
-        except Exception as error:
+        except BaseException as error:
             failures[index] = error
-        finally:
             waiting.clear()  # after a failure or Ctrl-C, the others stop at the end of their block
 
     helpers = [Thread(target=work) for _ in range(min(thread_count(n_jobs), len(blocks)) - 1)]

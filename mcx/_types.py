@@ -69,9 +69,8 @@ class OpinionTable:
             names,
             self.confidences[rows].tolist(),
         )
-        return list(
-            map(tuple.__new__, repeat(Opinion), zip(*columns, strict=True))
-        )  # skips a Python call each
+        # Building the tuples directly skips a Python call for each.
+        return list(map(tuple.__new__, repeat(Opinion), zip(*columns, strict=True)))
 
 
 def _spans(pairs: Array) -> list[Span | None]:

@@ -19,9 +19,8 @@ STATE, TRANSITION = 0, 1
 # magic, size, type, version; counts of features (always 0), labels and attributes; five offsets
 _HEADER = struct.Struct("<4sI4sI8I")
 _CHUNK = struct.Struct("<4sII")  # name, size, count
-_TABLE = struct.Struct(
-    "<4sIIIII"
-)  # name, size, flags, byte order, count and offset of the id-to-offset array
+# name, size, flags, byte order, count and offset of the id-to-offset array
+_TABLE = struct.Struct("<4sIIIII")
 _RECORD = struct.Struct("<II")  # id, length with the final NUL
 _FEATURE = np.dtype([("type", "<u4"), ("source", "<u4"), ("label", "<u4"), ("weight", "<f8")])
 

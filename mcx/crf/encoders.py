@@ -53,10 +53,8 @@ class ItemEncoder:
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        text, lengths = (
-            stored_array(state, "text", np.uint8, (None,)),
-            stored_array(state, "lengths", np.int64, (None,)),
-        )
+        text = stored_array(state, "text", np.uint8, (None,))
+        lengths = stored_array(state, "lengths", np.int64, (None,))
         return cls(unpack(text, lengths))
 
 

@@ -97,14 +97,9 @@ class FastObjective:
         places = np.full(len(counts), -1, np.int32)
         places[frequent] = np.arange(len(frequent))
         self.table, self.table_gradient = (aligned_zeros(len(frequent) * self.width) for _ in range(2))
-        self.table_features, bounds = tokens_in(
-            np.stack([features.offsets[frequent], features.offsets[frequent + 1]], 1)
-        )
-        self.table_cells = owners_of(bounds) * self.width + features.labels[self.table_features]
-        self.table_features, self.table_cells = (
-            self.table_features.astype(np.uint32),
-            self.table_cells.astype(np.uint32),
-        )
+        in_table, bounds = tokens_in(features.offsets[frequent[:, None] + [0, 1]])
+        self.table_features = in_table.astype(np.uint32)
+        self.table_cells = (owners_of(bounds) * self.width + features.labels[in_table]).astype(np.uint32)
         self.shards = map_blocks(lambda shard: self._lay_out(shard, places), shards, n_jobs)
         self.longest = max(int(np.diff(shard.sequences.bounds).max()) for shard in shards)
         self.idle: list[_Workspace] = []

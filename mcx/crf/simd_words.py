@@ -45,10 +45,8 @@ def store_low(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     kind = Vector(array.dtype, vector.lanes)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        first, narrow = (
-            address_of(context, builder, array, args[0], args[1], kind.lanes),
-            context.get_value_type(kind).element,
-        )
+        first = address_of(context, builder, array, args[0], args[1], kind.lanes)
+        narrow = context.get_value_type(kind).element
         for index, address in enumerate(register_addresses(context, builder, first, kind)):
             builder.store(builder.trunc(builder.extract_value(args[2], index), narrow), address, align=1)
 

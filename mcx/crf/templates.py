@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -73,13 +73,10 @@ class Templates:
         batch = self._batch(columns, bounds)
         if grow:
             return self._learn(batch)
-        indptr, attributes = (
-            np.zeros(bounds[-1] + 1, np.int64),
-            np.empty(bounds[-1] * len(self.parts) + 1, np.int32),
-        )
-        kernels.list_attributes(
-            self._program, batch, self._table(), len(self), self._scratch(), indptr, attributes
-        )
+        indptr = np.zeros(bounds[-1] + 1, np.int64)
+        attributes = np.empty(bounds[-1] * len(self.parts) + 1, np.int32)
+        arguments = (self._program, batch, self._table(), len(self), self._scratch())
+        kernels.list_attributes(*arguments, indptr, attributes)
         return Sequences(indptr, attributes[: indptr[-1]], None, bounds, len(self))
 
     def lattice(self, columns: Columns, bounds: Array, weights: Weights, **constraints: Any) -> Lattice:
@@ -103,20 +100,14 @@ class Templates:
         total, scratch, filled = batch.bounds[-1], self._scratch(), 0
         counts, attributes = np.empty(total, np.int64), np.empty(total * len(self.parts), np.int32)
         for start in range(0, total, GROWING_TOKENS):
-            size, sequence = (
-                min(GROWING_TOKENS, total - start),
-                int(np.searchsorted(batch.bounds, start, "right")) - 1,
-            )
+            size = min(GROWING_TOKENS, total - start)
+            sequence = int(np.searchsorted(batch.bounds, start, "right")) - 1
             keys = np.empty((len(self.parts), size + -size % kernels.CHUNK), np.uint64)
             kernels.list_keys(self._program, batch, start, sequence, scratch, keys)
             applies = keys[:, :size] != 0
-            found = table.add(
-                keys.T[:size][applies.T]
-            )  # token by token, so that new ids rise through the text
-            counts[start : start + size], attributes[filled : filled + len(found)] = (
-                applies.sum(axis=0),
-                found,
-            )
+            found = table.add(keys.T[:size][applies.T])  # token by token, so that ids rise through the text
+            counts[start : start + size] = applies.sum(axis=0)
+            attributes[filled : filled + len(found)] = found
             filled += len(found)
         return Sequences(bounds_of(counts), attributes[:filled], None, batch.bounds, len(self))
 
@@ -125,20 +116,16 @@ class Templates:
         if bounds[0] != 0 or (np.diff(bounds) < 0).any():
             raise ValueError("sequence bounds must rise from 0")
         total = bounds[-1]
-        own = np.arange(total, dtype=np.int32)
-        coded = [
-            c if isinstance(c, Coded) else Coded(np.asarray(c), own)
-            for c in map(columns.__getitem__, self.columns)
-        ]
-        for name, column in zip(self.columns, coded, strict=True):
-            if len(column.values if column.codes is own else column) != total:
+        places = np.arange(total, dtype=np.int32)
+        given = [columns[name] for name in self.columns]
+        for name, column in zip(self.columns, given, strict=True):
+            if len(column) != total:
                 raise ValueError(f"the column {name!r} must have one value for each of {total} tokens")
+        coded = [each if isinstance(each, Coded) else Coded(np.asarray(each), places) for each in given]
         codes = {id(column.codes): column.codes for column in coded}
         return kernels.Batch(
-            np.concatenate(
-                [own[:0], *(column.values for column in coded)], dtype=np.uint64, casting="unsafe"
-            ),
-            np.concatenate([own[:0], *codes.values()], dtype=np.uint32, casting="unsafe"),
+            _end_to_end([column.values for column in coded], np.uint64),
+            _end_to_end(codes.values(), np.uint32),
             bounds_of([len(column.values) for column in coded]),
             np.array([total * list(codes).index(id(column.codes)) for column in coded], np.int64),
             np.ascontiguousarray(bounds, np.int64),
@@ -171,6 +158,10 @@ class Templates:
         templates = cls(stored_strings(state, "patterns"), keys)
         templates._table()  # refuses a key that is listed twice
         return templates
+
+
+def _end_to_end(arrays: Iterable[Array], dtype: Any) -> Array:
+    return np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype, casting="unsafe")
 
 
 def _parse(pattern: str) -> list[tuple[str, int]]:

@@ -26,11 +26,8 @@ class Twins:
         """Twins have the same values at the same tokens, and so have weights for the same labels."""
         sizes = np.diff(features.offsets)
         prints = sizes.astype(np.uint64)
-        bits = (
-            None
-            if sequences.values is None
-            else sequences.values.astype(np.float64, copy=False).view(np.uint64)
-        )
+        values = sequences.values
+        bits = None if values is None else values.astype(np.float64, copy=False).view(np.uint64)
         _fingerprint(sequences.indptr, sequences.attributes, bits, prints)
         order = np.argsort(prints)
         starts = np.flatnonzero(np.diff(prints[order], prepend=~prints[order[:1]]))

@@ -68,10 +68,8 @@ def paper_tables(
 
     def transfer(sources: tuple[int, ...]) -> list[Row]:
         others = [domain for domain in range(len(names)) if domain not in sources]
-        training, tests = (
-            np.flatnonzero(np.isin(trial.domains, sources)),
-            [np.flatnonzero(trial.domains == d) for d in others],
-        )
+        training = np.flatnonzero(np.isin(trial.domains, sources))
+        tests = [np.flatnonzero(trial.domains == d) for d in others]
         by_method = [trial.run(features, training, tests) for features in (BASELINE, FEATURES, FEATURES[1:])]
         source = " + ".join(names[domain] for domain in sources)
         return [

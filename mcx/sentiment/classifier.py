@@ -178,9 +178,10 @@ class SentimentClassifier(Estimator):
         model = self._adaptive("lexicon")
         if words is None:
             return explanation.learned_lexicon(model, self._column(label))
-        distinct = StringTable(check_texts(words, "words"))
-        weights = explanation.word_weights(model, distinct, self._column(label))
-        return dict(zip(distinct.tolist(), weights.tolist(), strict=True))
+        listed, distinct = check_texts(words, "words"), StringTable()
+        ids = distinct.add([word if word.isprintable() else "" for word in listed])  # no surrogates
+        weights = explanation.word_weights(model, distinct, self._column(label))[ids]
+        return dict(zip(listed, weights.tolist(), strict=True))
 
     def bridges(self, term: str, texts: Iterable[str], label: Any = None, k: int = 10) -> dict[str, float]:
         """Return the source's terms that did most to give `term` its polarity, by occurring with it.

@@ -76,11 +76,9 @@ def _count(count: int, most: int) -> int:
 @step
 def _attach(nodes: Array, side: int, child: int, relation: int) -> None:
     fields = nodes[side:]
-    fields[0], fields[1], fields[2] = (
-        at(nodes, child + WORD),
-        at(nodes, child + TAG),
-        at(_RELATIONS, relation),
-    )
+    fields[0] = at(nodes, child + WORD)
+    fields[1] = at(nodes, child + TAG)
+    fields[2] = at(_RELATIONS, relation)
     fields[3] |= np.uint64(1) << np.uint64(relation & 63)
 
 
@@ -106,14 +104,10 @@ def parse(
         while front < length or depth > 1:
             top, below = at(stack, depth + 2), at(stack, depth + 1)
             s0, s1, s2, b0 = top * N_FIELDS, below * N_FIELDS, at(stack, depth) * N_FIELDS, front * N_FIELDS
-            slots, breaks = (
-                (s0, s1, s2, b0, b0 + N_FIELDS, b0 + 2 * N_FIELDS),
-                np.int64(at(nodes, s0 + BREAKS)),
-            )
-            near_breaks, far_breaks = (
-                np.int64(at(nodes, b0 + BREAKS)) - breaks,
-                breaks - np.int64(at(nodes, s1 + BREAKS)),
-            )
+            slots = (s0, s1, s2, b0, b0 + N_FIELDS, b0 + 2 * N_FIELDS)
+            breaks = np.int64(at(nodes, s0 + BREAKS))
+            near_breaks = np.int64(at(nodes, b0 + BREAKS)) - breaks
+            far_breaks = breaks - np.int64(at(nodes, s1 + BREAKS))
             gaps = (
                 none,
                 _count(front - top, 7),

@@ -155,10 +155,8 @@ class DependencyModel:
     def parse(self, columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> tuple[Array, Labels]:
         room = np.diff(bounds).max(initial=0) + 3
         scratch = np.empty(room * len(arcs.FIELDS), np.uint64), np.empty(room, np.int64)
-        found, parts = (
-            np.full((2, bounds[-1]), -1, np.int32),
-            [part for each in self.perceptrons for part in each.compiled],
-        )
+        found = np.full((2, bounds[-1]), -1, np.int32)
+        parts = [part for each in self.perceptrons for part in each.compiled]
         decoding.parse(
             _words(columns, tags, bounds), tuple(parts[:4]), tuple(parts[4:]), self.clear, *scratch, found
         )

@@ -120,10 +120,8 @@ class Parser(BaseParser):
     def _annotate(self, tokens: Tokens) -> Annotations:
         self._require_fitted()
         wanted = [*self._tagger.templates.columns, *self._chunker.templates.columns, "word", "suffix2"]
-        columns, bounds = (
-            spelling_columns(tokens, wanted) | self._classes.columns(tokens),
-            tokens.sentence_bounds,
-        )
+        columns = spelling_columns(tokens, wanted) | self._classes.columns(tokens)
+        bounds = tokens.sentence_bounds
         tags = Labels(self.tags_, self._tagger.lattice(columns, bounds).viterbi())
         columns["tag"] = tags.keys()
         chunks = self._chunker.lattice(columns, bounds, **VALID)

@@ -50,10 +50,8 @@ def read_labelled(
         stars = _are_stars(label_column, cells)
     labels = _polarities(cells) if stars else _classes(cells)
 
-    no_text, no_label = (
-        Unreadable(text_column, "text"),
-        Unreadable(label_column, "rating" if stars else "label"),
-    )
+    no_text = Unreadable(text_column, "text")
+    no_label = Unreadable(label_column, "rating" if stars else "label")
     kept_texts, kept_labels, middling = [], [], 0
     for row, ((text_cell, label_cell), label) in enumerate(zip(rows, labels, strict=True)):
         text = as_text(text_cell)

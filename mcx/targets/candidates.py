@@ -74,10 +74,8 @@ def _best_expressions(likely: Likely) -> tuple[Array, Array]:
     of_expression = likely.kinds != crfs.TARGET
     size = len(likely.covered) + 1
     keys, which = np.unique(likely.spans[of_expression] @ [size, 1], return_inverse=True)
-    spans, exact = (
-        np.stack(np.divmod(keys, size), axis=1),
-        np.bincount(which, likely.probabilities[of_expression]),
-    )
+    spans = np.stack(np.divmod(keys, size), axis=1)
+    exact = np.bincount(which, likely.probabilities[of_expression])
     chosen = without_overlaps(spans, exact)
     return spans[chosen], exact[chosen]
 

@@ -64,14 +64,8 @@ class Context:
         columns |= _sentence_columns(tokens, strengths, np.where(closing, own["word"][lasts], 1))
         last_of_chunk = (syntax._chunks != OUTSIDE) & (np.roll(syntax._chunks, -1) != INSIDE)
         columns["chunk"] = Coded(np.arange(1, 7), syntax._chunks + np.int32(3) * last_of_chunk)
-        return cls(
-            syntax,
-            domain.sentiment,
-            columns,
-            np.sort(
-                np.append(tokens.sentence_bounds, lasts[closing & (np.diff(tokens.sentence_bounds) > 1)])
-            ),
-        )
+        set_apart = lasts[closing & (np.diff(tokens.sentence_bounds) > 1)]
+        return cls(syntax, domain.sentiment, columns, np.sort(np.append(tokens.sentence_bounds, set_apart)))
 
     def with_nouns_hidden(self) -> "Context":
         """Hide which word some nouns are, so that training learns to judge by context, as a new domain needs."""
@@ -92,9 +86,8 @@ class Context:
         )  # fmt: skip
         columns: dict[str, Column] = dict(zip(paths.COLUMNS, relative, strict=True))
         columns |= {f"anchor_{name}": Coded(own[name][anchors], owners) for name in _OF_ANCHOR}
-        columns["other"] = Coded(
-            np.arange(1, 3), mask_of(expressions, len(self.tokens)).take(places).view(np.uint8)
-        )
+        in_expression = mask_of(expressions, len(self.tokens)).take(places)
+        columns["other"] = Coded(np.arange(1, 3), in_expression.view(np.uint8))
         columns["opening"] = Coded(own["word"][expressions[:, 0]], owners)
         return Gathered(own, places, columns), bounds
 
@@ -126,12 +119,9 @@ class Gathered(Mapping[str, Column]):
 
 def _tree_columns(syntax: Annotations, own: dict[str, Coded], strengths: Array) -> dict[str, Column]:
     heads, relations = syntax._heads, syntax._relations
-    content = ~np.isin(relations.names, _NO_CONTENT) * surroundings.CONTENT
-    roles = (
-        (content | np.isin(relations.names, "nsubj") * surroundings.IS_SUBJECT)
-        .astype(np.uint8)
-        .take(relations.ids)
-    )
+    by_name = surroundings.CONTENT * ~np.isin(relations.names, _NO_CONTENT)
+    by_name |= surroundings.IS_SUBJECT * np.isin(relations.names, "nsubj")
+    roles = by_name.astype(np.uint8).take(relations.ids)
     subjects, as_subject = np.flatnonzero(roles & surroundings.IS_SUBJECT), np.empty(len(heads), np.uint64)
     pronoun = np.isin(syntax._tags.names, "PRON")[syntax._tags.ids[subjects]]
     as_subject[subjects] = np.where(pronoun, own["word"][subjects], own["tag"][subjects])

@@ -98,11 +98,9 @@ def _list_from(
     for u in range(t, length):
         if probability >= floor:
             if count < len(found.spans):
-                found.spans[count, 0], found.spans[count, 1], found.spans[count, 2] = (
-                    start + t,
-                    start + u + 1,
-                    kind,
-                )
+                found.spans[count, 0] = start + t
+                found.spans[count, 1] = start + u + 1
+                found.spans[count, 2] = kind
                 found.probabilities[count] = min(probability, 1.0)
             count += 1
         if u + 1 == length or not run * passes.beta[u * width + label] >= floor:

@@ -40,10 +40,8 @@ class _Cache:
         """The id in `stems` of each word."""
         ids = self.words.add(words)
         new = words.take(np.flatnonzero(ids >= len(self.stem_of)).astype(np.int32))
-        forms, is_word = (
-            np.array(new.tolist(), dtype=object),
-            spelling.kinds(new) == spelling.KINDS.index("word"),
-        )
+        forms = np.array(new.tolist(), dtype=object)
+        is_word = spelling.kinds(new) == spelling.KINDS.index("word")
         self.characters += sum(map(len, forms))
         plain = forms[is_word].tolist()
         forms[is_word] = [stem or word for stem, word in zip(self.stem(plain), plain, strict=True)]
