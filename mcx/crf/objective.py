@@ -97,7 +97,7 @@ class FastObjective:
         places = np.full(len(counts), -1, np.int32)
         places[frequent] = np.arange(len(frequent))
         self.table, self.table_gradient = (aligned_zeros(len(frequent) * self.width) for _ in range(2))
-        in_table, bounds = tokens_in(features.offsets[frequent[:, None] + [0, 1]])
+        in_table, bounds = tokens_in(features.offsets[np.stack([frequent, frequent + 1], axis=1)])
         self.table_features = in_table.astype(np.uint32)
         self.table_cells = (owners_of(bounds) * self.width + features.labels[in_table]).astype(np.uint32)
         self.shards = map_blocks(lambda shard: self._lay_out(shard, places), shards, n_jobs)
