@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
-from threading import Lock, Thread
+from threading import Lock, Semaphore, Thread
 from typing import TypeVar
 
 import numpy as np
@@ -62,37 +62,44 @@ def fold_blocks(
 ) -> None:
     """Give `absorb` the `function` of each block, in order and one at a time.
 
-    The caller is one of the threads. Each absorbs whatever is due when it ends a block, so none waits for
-    its turn, and a result is mostly absorbed while it is still in the cache.
+    The caller is one of the threads. Each absorbs whatever is due when it ends a block, so a result is
+    mostly absorbed while it is still in the cache. A thread waits only when it is several blocks ahead.
     """
-    waiting, absorbing = deque(enumerate(blocks)), Lock()
+    threads = max(1, min(thread_count(n_jobs), len(blocks)))
+    waiting, absorbing, room = deque(enumerate(blocks)), Lock(), Semaphore(2 * threads + 1)
     finished: dict[int, Result] = {}
     failures: dict[int, BaseException] = {}
     due = 0
+
+    def stop() -> None:
+        """The others end with their block."""
+        waiting.clear()
+        room.release(threads)
 
     def work() -> None:
         nonlocal due
         index = -1
         try:
-            while (task := _next_task(waiting)) is not None:
+            while room.acquire() and (task := _next_task(waiting)) is not None:
                 index, block = task
                 finished[index] = function(block)
                 while due in finished and absorbing.acquire(blocking=False):
                     if due in finished:
                         absorb(finished.pop(due))
                         due += 1
+                        room.release()
                     absorbing.release()
         except BaseException as error:
             failures[index] = error
-            waiting.clear()  # after a failure or Ctrl-C, the others stop at the end of their block
+            stop()
 
-    helpers = [Thread(target=work) for _ in range(min(thread_count(n_jobs), len(blocks)) - 1)]
+    helpers = [Thread(target=work) for _ in range(threads - 1)]
     try:
         for helper in helpers:
             helper.start()
         work()
     finally:
-        waiting.clear()
+        stop()
         for helper in filter(Thread.is_alive, helpers):
             helper.join()
     if failures:

@@ -37,3 +37,14 @@ def test_the_earliest_failure_is_raised_and_ends_the_work(n_jobs):
         map_blocks(fail_from_five, range(1000), n_jobs)
     assert len(started) < 20
     assert threading.active_count() == threads
+
+
+def test_few_results_wait_for_a_slow_block():
+    started, backlog = [], []
+
+    def first_is_slow(block):
+        started.append(block)
+        time.sleep(0.1 if block == 0 else 0)
+
+    fold_blocks(first_is_slow, range(64), lambda _: backlog.append(len(started) - len(backlog)), 2)
+    assert max(backlog) <= 5

@@ -79,7 +79,10 @@ def train(
 def train_lbfgs(
     examples: Examples, settings: Settings, start: Weights | None, observer: Observer | None
 ) -> Fit:
-    twins = Twins.find(examples.sequences, features_of(examples, settings))
+    features = features_of(examples, settings)
+    # At a warm start, attributes that are alike in these examples may differ by what they learned before.
+    twins = Twins.find(examples.sequences, features) if start is None else Twins.none(features)
+    del features
     values: list[float] = []
     problem: str | None = "the line search found no better weights"
     for point in _descent(examples, twins, settings, start):
@@ -168,7 +171,7 @@ def _descent(
             **limits,
         )
 
-    vector = np.zeros(len(features), np.float32) if start is None else twins.vector(start)
+    vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
     magnitudes = (sequences.largest_value, examples.importance.max(), np.abs(vector).max(initial=0))
     if max(*map(float, magnitudes), settings.c1, settings.c2) <= FLOAT32_MAGNITUDE:
         scale, vector = scale.astype(np.float32), vector.astype(np.float32, copy=False)

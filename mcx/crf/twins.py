@@ -39,31 +39,25 @@ class Twins:
         )
         return cls(kept, firsts)
 
+    @classmethod
+    def none(cls, features: Features) -> Self:
+        return cls(features, np.arange(len(features.offsets) - 1, dtype=np.int32))
+
     def copies(self) -> Array:
         """How many weights each variable stands for."""
         members = np.bincount(self.firsts, minlength=len(self.firsts)).astype(np.float32)
         states = np.repeat(members, np.diff(self.features.offsets))
         return np.concatenate([states, np.ones(len(self.features.transitions), np.float32)])
 
-    def vector(self, weights: Weights) -> Array:
-        """The variables that give the same scores as `weights`, where they exist."""
-        features, variables = self._all()
-        return np.bincount(variables, features.vector(weights), len(self.features))
-
     def weights(self, vector: Array) -> Weights:
         """Share each variable out among its attributes."""
-        features, variables = self._all()
-        return features.weights(np.divide(vector, self.copies(), dtype=np.float64)[variables])
-
-    def _all(self) -> tuple[Features, Array]:
-        """The features of every attribute, and the variable of each."""
         kept = self.features
         sizes = np.diff(kept.offsets)[self.firsts]
         offsets = bounds_of(sizes)
         variables = np.repeat(kept.offsets[self.firsts] - offsets[:-1], np.diff(offsets))
         variables += np.arange(len(variables))
-        features = replace(kept, offsets=offsets, labels=kept.labels[variables])
-        return features, np.concatenate([variables, np.arange(len(kept.labels), len(kept))])
+        shares = np.divide(vector, self.copies(), dtype=np.float64)
+        return Weights(offsets, kept.labels[variables], shares[variables], kept.transition_matrix(shares))
 
 
 @kernel

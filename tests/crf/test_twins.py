@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import mcx
 from mcx.crf import training, twins
 from mcx.crf.sequences import Sequences
 
@@ -41,3 +42,9 @@ def test_training_twins_as_one_changes_no_weight(c1, monkeypatch):
     apart = training.train(sequences, labels, 3, settings)
     assert joined.objective == pytest.approx(apart.objective, rel=1e-7)
     np.testing.assert_allclose(joined.weights.to_dense(), apart.weights.to_dense(), atol=1e-4)
+
+
+def test_a_warm_start_keeps_apart_the_attributes_that_its_data_lack():
+    crf, y = mcx.CRF(all_possible_states=True, warm_start=True), [["P"], ["N"]]
+    crf.fit([[["good"]], [["bad"]]], y).set_params(c2=0, epsilon=0.01).fit([[["x"]], [["y"]]], y)
+    assert crf.predict([[["good"]], [["bad"]]]) == y
