@@ -45,9 +45,10 @@ class Summary:
 
     def aspects(self) -> Aspects:
         """The things that the reviews judge, the most discussed first."""
-        return Aspects(aspect for key, aspect in self._by_key().items() if key != GENERAL)
+        return Aspects(aspect for key, aspect in self._rank().items() if key != GENERAL)
 
     def _by_key(self) -> dict[str, Aspect]:
+        """Every aspect, GENERAL too, for readers that change none of them."""
         if self._ranking is None:
             self._ranking = self._rank()
         return dict(self._ranking)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from mcx.analysis.aspects import Aspect
+from mcx.analysis.aspects import Aspect, Aspects
+from mcx.analysis.naming import GENERAL
 from mcx.analysis.summary import Summary
 from mcx.report.breakdowns import Breakdown, ByRating, Slice
 
@@ -24,7 +25,7 @@ def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter 
     counted = style(f"{overall.reviews:,} review{'s' * (overall.reviews != 1)}", "heading")
     yield f"{counted}: {_shares(overall)}" + (f" ({blank:,} more had no text)" if blank else "")
 
-    aspects = summary.aspects()
+    aspects = Aspects(aspect for key, aspect in summary._by_key().items() if key != GENERAL)
     lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
     width = max([10, *(len(_plain(aspect.name, 24)) for shown in lists.values() for aspect in shown)])
     for (polarity, shown), title in zip(lists.items(), ("Likes", "Dislikes"), strict=True):

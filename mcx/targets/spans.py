@@ -9,7 +9,7 @@ import numpy as np
 
 from mcx._types import Array, tokens_in
 from mcx.crf.lattice import Lattice
-from mcx.crf.simd import aligned_zeros, tile_for
+from mcx.crf.simd import aligned_zeros
 from mcx.targets import span_kernels as kernels
 from mcx.targets.span_kernels import BEGIN, END, INSIDE, SINGLE
 
@@ -39,26 +39,27 @@ def write_labels(labels: Array, spans: Array, kind: int) -> None:
 def likely_spans(lattice: Lattice, floor: float) -> Likely:
     """List every span whose probability, over all well-formed labellings, is at least `floor`."""
     (n_tokens, n_labels), bounds = lattice.scores.shape, lattice.bounds
-    tile, width = tile_for(n_labels)
-    chain, longest = _well_formed(lattice.transitions, width), np.diff(bounds).max(initial=0)
-    passes = kernels.Passes(*(aligned_zeros(longest * width, np.float64) for _ in kernels.Passes._fields))
+    chain, longest = _well_formed(lattice.transitions), np.diff(bounds).max(initial=0)
+    passes = kernels.Passes(
+        *(aligned_zeros(longest * kernels.WIDTH, np.float64) for _ in kernels.Passes._fields)
+    )
     covered, empty = np.empty((n_tokens, n_labels // 4)), np.empty(len(bounds) - 1)
     scores, room, count = lattice.buffer.astype(np.float32, copy=False), -1, n_tokens
     while room < count:  # a second pass is rare: it takes more likely spans than tokens
         room = count
         found = kernels.Found(np.empty((room, 3), np.int64), np.empty(room), covered, empty)
-        count = kernels.list_spans(tile, chain, scores, bounds, floor, passes, found)
+        count = kernels.list_spans(chain, scores, bounds, floor, passes, found)
     spans = found.spans[:count]
     return Likely(spans[:, :2].copy(), spans[:, 2].copy(), found.probabilities[:count], covered, empty)
 
 
-def _well_formed(transitions: Array, width: int) -> kernels.Chain:
+def _well_formed(transitions: Array) -> kernels.Chain:
     """A label that closes a span leads to one that opens; begin and inside lead to their kind's inside or end."""
-    labels, n_labels = np.arange(width), len(transitions)
+    labels, n_labels = np.arange(kernels.WIDTH), len(transitions)
     kinds, places = (labels - 1) // 4, np.where(labels == 0, SINGLE, (labels - 1) % 4 + 1)
     opens, closes = ((labels < n_labels) & ((places == edge) | (places == SINGLE)) for edge in (BEGIN, END))
     allowed = np.outer(closes, opens) | (np.outer(~closes, ~opens) & (kinds[:, None] == kinds))
-    steps = np.zeros((width, width))
+    steps = np.zeros(allowed.shape)
     steps[:n_labels, :n_labels] = np.exp(transitions.clip(-kernels.SCORE_LIMIT, kernels.SCORE_LIMIT))
     steps *= allowed
     return kernels.Chain(steps.ravel(), steps.T.ravel(), 1.0 * opens, 1.0 * closes, n_labels)
