@@ -100,6 +100,12 @@ def test_alexa_file(data, tmp_path, timed, record):
     record("`mcx analyze` on the Alexa export", seconds, "s", at_most=8, detail="3,150 rows, two threads")
 
 
+def test_first_run(data, tmp_path, timed, record, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    seconds, _ = timed(lambda: run("analyze", data / "exports" / "amazon_alexa.tsv", "--jobs", 2), 1)
+    record("The same with a cold compile cache", seconds, "s", detail="once for each install")
+
+
 def test_two_threads(request, timed, record):
     _, (one, two_threads) = timed(lambda: request.getfixturevalue("alternated"), rounds=1)
     detail = f"{one.seconds:.1f} s and {two_threads.seconds:.1f} s, means of {TURNS}, start-up and adaptation included"
