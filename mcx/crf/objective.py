@@ -15,7 +15,7 @@ from mcx.crf import scaled
 from mcx.crf.exact import exact_loss
 from mcx.crf.problem import Examples, Features
 from mcx.crf.scores import value_at
-from mcx.crf.simd import aligned_zeros, at, tile_for
+from mcx.crf.simd import HAS_WIDE_REGISTERS, MAX_LANES, aligned_zeros, at, tile_for
 
 MIN_SHARD_TOKENS = 4096
 MAX_SHARD_TOKENS = 32768
@@ -24,7 +24,7 @@ SHARD_GROUP = 8  # shards come in multiples of this, or in its halves, so that t
 MAX_ROWS = 1 << 16  # of the table; more would not stay in the cache
 # Rough cycles, which decide whether an attribute gets a row in the table or has its weights listed.
 LISTED_COST = 8  # for each use of a listed weight
-LANE_COST = 3  # for each lane of a row, in each shard
+LANE_COST = 4  # for each lane of a row, in each shard
 
 
 def cut_into_shards(examples: Examples) -> list[Examples]:
@@ -91,6 +91,8 @@ class FastObjective:
         """`counts` says how often each attribute occurs."""
         self.features, self.n_jobs = features, n_jobs
         self.tile, self.width = tile_for(features.n_labels)
+        if HAS_WIDE_REGISTERS and self.width == 24:  # two wide registers beat three narrow ones
+            self.tile, self.width = tile_for(MAX_LANES)
         saving = counts * (LISTED_COST * np.diff(features.offsets) - (2 + self.width // 4))
         frequent = np.flatnonzero(saving > len(shards) * self.width * LANE_COST)
         frequent = frequent[np.argsort(-counts[frequent], kind="stable")][:MAX_ROWS]

@@ -1,7 +1,8 @@
 """Explicit vectors for Numba kernels, which would otherwise run loops over labels one lane at a time.
 
 A *tile* is a tuple whose length, known at compile time, is the number of lanes. A vector holds that many
-floats in registers of at most eight lanes, and supports ``+``, ``-`` and ``*`` with vectors and scalars.
+floats in registers of eight lanes, or sixteen for the widest tile where the processor has such registers.
+It supports ``+``, ``-`` and ``*`` with vectors and scalars.
 Arrays are flat and contiguous, and offsets count elements.
 """
 
@@ -14,7 +15,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from mcx._types import Array
@@ -22,6 +24,9 @@ from mcx._types import Array
 REGISTER_LANES = 8
 MAX_LANES = 32
 CACHE_LINE = 64
+HAS_WIDE_REGISTERS = "+avx512f" in (
+    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
 _INT32 = ir.IntType(32)
 
 Operation: TypeAlias = Callable[[Any, Any, Any], Any]  # emits code for two registers
@@ -44,7 +49,8 @@ def aligned_zeros(size: int, dtype: Any = np.float32) -> Array:
 class Vector(types.Type):
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
-        self.register_lanes = min(lanes, REGISTER_LANES)
+        wide = HAS_WIDE_REGISTERS and lanes == MAX_LANES and isinstance(dtype, types.Float)
+        self.register_lanes = 2 * REGISTER_LANES if wide else min(lanes, REGISTER_LANES)
         super().__init__(f"Vector({dtype}, {lanes})")
 
 

@@ -64,6 +64,12 @@ def test_fast_loss_and_gradient_equal_the_exact_ones_at_any_size(n_labels, parti
     np.testing.assert_allclose(gradient, exact_gradient, rtol=1e-4, atol=2e-4)
 
 
+@pytest.mark.parametrize("wide", [False, True])
+def test_either_padding_of_21_labels_equals_the_exact_loss(wide, monkeypatch):
+    monkeypatch.setattr(objective, "HAS_WIDE_REGISTERS", wide)
+    test_fast_loss_and_gradient_equal_the_exact_ones_at_any_size(21, False, False, 1)
+
+
 def test_only_sequences_out_of_range_leave_the_fast_kernel(monkeypatch):
     examples, features, vector = problem(3, [6] * 40, False, False)
     handed_over = []
