@@ -1,4 +1,8 @@
-"""mcx.CRF beside python-crfsuite on CoNLL-2000: all 22 chunk labels, and the 3 of noun phrases."""
+"""mcx.CRF beside python-crfsuite on CoNLL-2000: all 22 chunk labels, and the 3 of noun phrases.
+
+CRFsuite needs about half an hour for the two fits with c1 > 0, so those use the first quarter of the
+training set unless MCX_FULL_BENCHMARK=1.
+"""
 
 import json
 import os
@@ -42,11 +46,11 @@ def peer(corpus, tmp_path_factory):
     """Fit CRFsuite once for each setting."""
 
     @cache
-    def fit(n_labels, c1=0.0, c2=1.0):
-        path, y = str(tmp_path_factory.mktemp("crfsuite") / "model"), gold(corpus.train, n_labels)
+    def fit(n_labels, c1=0.0, c2=1.0, size=None):
+        path, y = str(tmp_path_factory.mktemp("crfsuite") / "model"), gold(corpus.train[:size], n_labels)
         start = time.perf_counter()
         trainer = pycrfsuite.Trainer(params={"c1": c1, "c2": c2}, verbose=False)
-        for items, labels in zip(corpus.X, y, strict=True):
+        for items, labels in zip(corpus.X[:size], y, strict=True):
             trainer.append(items, labels)
         trainer.train(path)
         seconds, last = time.perf_counter() - start, trainer.logparser.last_iteration
@@ -60,7 +64,7 @@ def peer(corpus, tmp_path_factory):
 
 
 def compare_fits(corpus, peer, timed, record, n_labels, name, target, n_jobs, **setting):
-    X, y = corpus.X, gold(corpus.train, n_labels)
+    X, y = corpus.X[: setting.get("size")], gold(corpus.train[: setting.get("size")], n_labels)
     crf = mcx.CRF(c1=setting.get("c1"), c2=setting.get("c2"), n_jobs=n_jobs)
     crf.fit(X[:200], y[:200])  # fills the compile cache
     theirs = peer(n_labels, **setting)
@@ -106,8 +110,10 @@ def test_fit_on_two_threads(corpus, peer, timed, record, n_labels):
 
 @both_tasks
 def test_fit_with_l1(corpus, peer, timed, record, n_labels):
-    name = "c1 = c2 = 0.1, "
-    fits = compare_fits(corpus, peer, timed, record, n_labels, name + "one thread", 8, 1, c1=0.1, c2=0.1)
+    size = None if os.environ.get("MCX_FULL_BENCHMARK") == "1" else len(corpus.train) // 4
+    name = "c1 = c2 = 0.1, " + ("a quarter of the data, " if size else "")
+    setting = {"c1": 0.1, "c2": 0.1, "size": size}
+    fits = compare_fits(corpus, peer, timed, record, n_labels, name + "one thread", 8, 1, **setting)
     compare_models(corpus, record, *fits, n_labels, name)
 
 
