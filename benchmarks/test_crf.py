@@ -161,7 +161,7 @@ def fit_in_a_process(library, data, n_labels, copies, max_iterations):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @both_tasks
 def test_peak_memory(data, timed, record, n_labels):
-    fit_in_a_process("mcx", data, n_labels, 1, 1)  # fills the compile cache
+    fit_in_a_process("mcx", data, n_labels, 1, None)  # fills the compile cache
     _, ours = timed(lambda: fit_in_a_process("mcx", data, n_labels, 1, None), rounds=1)
     theirs = fit_in_a_process("crfsuite", data, n_labels, 1, 8)  # by then its history is full
     for key, name in (
