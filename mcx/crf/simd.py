@@ -135,15 +135,19 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic
-def full(_: Any, tile: Any, value: Any) -> Any:
-    """A float32 vector with `value` in every lane."""
-    kind = Vector(types.float32, len(tile))
+def filler(dtype: Any) -> Any:
+    """Make the intrinsic that puts a value in every lane of a vector of `dtype`."""
 
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return cgutils.pack_array(builder, registers_of(context, builder, args[1], value, kind))
+    @intrinsic
+    def fill(_: Any, tile: Any, value: Any) -> Any:
+        kind = Vector(dtype, len(tile))
 
-    return kind(tile, value), generate
+        def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            return cgutils.pack_array(builder, registers_of(context, builder, args[1], value, kind))
+
+        return kind(tile, value), generate
+
+    return fill
 
 
 @intrinsic
@@ -235,6 +239,7 @@ def _exp(builder: Any, x: Any, floor: Any) -> Any:
     return builder.fmul(series, builder.bitcast(exponent, x.type))
 
 
+full = filler(types.float32)
 maximum = lanewise(_larger)
 floored_exp = lanewise(_exp)  # exp(max(x, floor)) of a float32 vector, for -87 < floor and x < 88
 total = _reduction(_add)

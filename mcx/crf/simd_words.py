@@ -12,18 +12,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mcx.crf.simd import Vector, address_of, define_operator, lanewise, register_addresses, registers_of
-
-
-@intrinsic
-def repeated(_: Any, tile: Any, value: Any) -> Any:
-    """`value` in every lane."""
-    kind = Vector(types.uint64, len(tile))
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return cgutils.pack_array(builder, registers_of(context, builder, args[1], value, kind))
-
-    return kind(tile, value), generate
+from mcx.crf.simd import (
+    Vector,
+    address_of,
+    define_operator,
+    filler,
+    lanewise,
+    register_addresses,
+    registers_of,
+)
 
 
 @intrinsic
@@ -70,6 +67,7 @@ def where_below(_: Any, vector: Any, limit: Any, chosen: Any, other: Any) -> Any
     return vector(vector, limit, chosen, other), generate
 
 
+repeated = filler(types.uint64)
 least = lanewise(
     lambda builder, left, right: builder.select(builder.icmp_unsigned("<", left, right), left, right)
 )

@@ -24,7 +24,6 @@ from mcx.targets.spans import enclosing, widened
 
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
-ROLES = ("inside", "near", "far", "first", "target")
 _GAPS = np.array([*range(-REACH, 0), 0, 0, *range(1, REACH + 1)])  # the centre's first token, then its others
 _ROLES = {
     name: np.concatenate([applies * (lone + 2 * (_GAPS > 0)) for lone in (1, 2)])
@@ -35,6 +34,7 @@ _ROLES = {
         "first": np.arange(len(_GAPS)) == REACH,
     }.items()
 }
+ROLES = (*_ROLES, "target")
 TEMPLATES = [
     "inside|word",
     "inside|word[-1]|word",
@@ -83,9 +83,8 @@ class PolarityModel:
         columns, bounds, scores = _describe(context, targets, expressions)
         by_token = self.templates.lattice(columns, bounds, self.weights).scores
         logits = np.add.reduceat(by_token, bounds[:-1], dtype=np.float64)
-        for score, weights in zip(
-            scores.T, self._score_weights, strict=True
-        ):  # BLAS would round by the batch
+        # Not a matrix product: BLAS may round a row differently with the size of its batch.
+        for score, weights in zip(scores.T, self._score_weights, strict=True):
             logits += score[:, None] * weights
         return softmax(logits)
 
