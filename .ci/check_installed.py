@@ -59,7 +59,7 @@ def check(python: str, requirements: list[str], read_only: bool = False) -> None
             "r.html",
         )
         run("python", "-c", LIBRARY_JOB)
-        assert any(folder.rglob("*.nbi")) != read_only, "the compile cache is written only where it can be"
+        assert any(folder.rglob("*.nbc")) != read_only, "the compile cache is written only where it can be"
     print(f"Checked {requirements[0]} under {python}{', read-only' * read_only}", flush=True)
 
 

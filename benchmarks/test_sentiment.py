@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from mcx import SentimentClassifier
 from mcx.datasets import read_amazon_stars, read_blitzer
-from mcx.evaluation.sentiment_adaptive import tfidf_baseline
+from mcx.experiments.sentiment_adaptive import tfidf_baseline
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,8 @@ Each name loads its module on first use, so importing mcx costs almost nothing.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from mcx._version import __version__ as __version__
+
 if _TYPE_CHECKING:
     from mcx import datasets as datasets
     from mcx import distributed as distributed
@@ -29,8 +31,6 @@ if _TYPE_CHECKING:
     from mcx.syntax.parser import Parser as Parser
     from mcx.targets.extractor import TargetExtractor as TargetExtractor
     from mcx.text.vectorizer import Vectorizer as Vectorizer
-
-__version__ = "1.0.0"
 
 _SUBMODULES = ("datasets", "distributed", "evaluation")
 _HOMES = {

@@ -1,14 +1,16 @@
 """The model file: a ZIP of one versioned JSON manifest and plain NumPy arrays. Nothing is pickled."""
 
+import copyreg
 import io
 import json
 import math
 import os
+import pkgutil
 import zipfile
 import zlib
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -43,7 +45,14 @@ Model = TypeVar("Model", bound="Saveable")
 
 
 class Saveable:
-    """A model that `save` writes and `mcx.load` reads."""
+    """A model that `save` writes and `mcx.load` reads.
+
+    Its pickle holds its public name, its public attributes and the state that `save` would write. So the
+    private classes inside a model are free to change.
+    """
+
+    # The private attributes that `_from_state` rebuilds. A model is fitted once it has the first.
+    _fitted_parts: ClassVar[tuple[str, ...]] = ()
 
     def _state(self) -> State:
         raise NotImplementedError
@@ -63,6 +72,54 @@ class Saveable:
             packed = _pack(members, zipfile.ZIP_STORED)
         with replacing(path) as file:
             file.write(packed)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        kind = type(self)
+        named = (
+            _PublicClass(kind.__name__) if kind is _registered_class(self) else kind
+        )  # or a user's subclass
+        return copyreg._reconstructor, (named, object, None), self.__getstate__()  # type: ignore[attr-defined]
+
+    def __getstate__(self) -> Any:
+        if not self._fitted_parts or vars(self).get(self._fitted_parts[0]) is None:
+            return FORMAT_VERSION, dict(vars(self)), None
+        attributes = {name: value for name, value in vars(self).items() if name not in self._fitted_parts}
+        return FORMAT_VERSION, attributes, self._state()
+
+    def __setstate__(self, pickled: Any) -> None:
+        if isinstance(pickled, dict):  # release 1.0 pickled the attributes as they were
+            pickled = 1, {name: value for name, value in pickled.items() if name != "_sklearn_version"}, None
+        version, attributes, state = pickled
+        if version > FORMAT_VERSION:
+            raise ModelFileError(
+                f"the pickle has format version {version}, newer than {FORMAT_VERSION}; upgrade mcx"
+            )
+        if state is not None:
+            vars(self).update(vars(_registered_class(self)._from_state(state)))
+        vars(self).update(attributes)
+
+    def __copy__(self) -> Self:
+        """Share the fitted parts, which never change, and skip the round trip that pickling makes."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+
+class _PublicClass:
+    """Unpickles as the class ``mcx.<name>``, whichever module holds it by then."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"mcx:{self.name}",)
+
+
+def _registered_class(value: Any) -> Any:
+    """The class in REGISTRY that `value` belongs to, or None."""
+    return next(
+        (kind for kind in type(value).__mro__ if REGISTRY.get(kind.__name__) == kind.__module__), None
+    )
 
 
 def load(path: StrPath) -> Any:
@@ -168,9 +225,8 @@ def _encode(value: Any, members: dict[str, bytes]) -> Any:
         np.save(buffer, value, allow_pickle=False)
         members[name] = buffer.getvalue()
         return {"array": name}
-    for kind in type(value).__mro__:
-        if REGISTRY.get(kind.__name__) == kind.__module__:
-            return {"model": [kind.__name__, _encode(value._state(), members)]}
+    if kind := _registered_class(value):
+        return {"model": [kind.__name__, _encode(value._state(), members)]}
     raise TypeError(f"a model file cannot hold {value!r}: it keeps only text, numbers and arrays")
 
 

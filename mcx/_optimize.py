@@ -13,7 +13,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from mcx._optimize_kernels import CHUNK, advance, combine, history_type, remember
+from mcx._kernels.lbfgs import CHUNK, advance, combine, history_type, remember
 from mcx._parallel import map_blocks
 from mcx._types import Array
 

@@ -109,8 +109,14 @@ def owners_of(bounds: Array) -> Array:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def items_in(starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """The indices of all the runs in a row, and the bounds of each run among them."""
+    bounds = bounds_of(lengths)
+    items = np.repeat(starts - bounds[:-1], lengths)
+    items += np.arange(len(items))
+    return items, bounds
+
+
 def tokens_in(spans: Array) -> tuple[Array, Array]:
     """The tokens of all the spans in a row, and the bounds of each span among them."""
-    lengths = spans[:, 1] - spans[:, 0]
-    bounds = bounds_of(lengths)
-    return np.arange(bounds[-1]) + np.repeat(spans[:, 0] - bounds[:-1], lengths), bounds
+    return items_in(spans[:, 0], spans[:, 1] - spans[:, 0])

@@ -53,6 +53,8 @@ class MarkovChainClassifier(Saveable, ClassifierMixin, BaseEstimator):
     ['good']
     """
 
+    _fitted_parts = ("_documents", "_class_links", "_shares")
+
     def __init__(self, steps: int = 1, *, route: str = "auto", n_jobs: int | None = -1) -> None:
         self.steps = steps
         self.route = route

@@ -57,6 +57,8 @@ class TermSelector(Saveable, TransformerMixin, BaseEstimator):
     array([4., 4., 0., 0.])
     """
 
+    _fitted_parts = ("_factors",)
+
     def __init__(
         self,
         method: str = "chi2",

@@ -3,6 +3,7 @@
 import doctest
 import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import mcx
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("mcx/models/*.md"))]
+SOURCES = sorted(ROOT.glob("mcx/**/*.py"))
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
 
 
@@ -43,10 +45,10 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-@pytest.mark.parametrize("public", [n for n in mcx.__all__ if ">>>" in (getattr(mcx, n).__doc__ or "")])
-def test_docstrings(public):
-    value, runner = getattr(mcx, public), doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
-    for test in doctest.DocTestFinder().find(value, globs={"mcx": mcx, public: value}):
-        runner.run(test)
-    assert runner.tries > 0
-    assert runner.failures == 0
+@pytest.mark.parametrize("path", [path for path in SOURCES if ">>>" in path.read_text("utf-8")], ids=name)
+def test_docstring_examples(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module = import_module(name(path).removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+    outcome = doctest.testmod(module, extraglobs={"mcx": mcx}, optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert outcome.attempted > 0
+    assert outcome.failed == 0

@@ -15,7 +15,7 @@ from mcx._archive import bundled
 from mcx._types import Array
 from mcx.datasets.opinions import read_opinions
 from mcx.datasets.reviews import read_amazon_stars, read_dynasent
-from mcx.evaluation.targets_benchmark import letters
+from mcx.experiments.targets_benchmark import letters
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.inputs import encode, encode_labels
 from mcx.sentiment.languages import find_language

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from mcx._jit import kernel, step, summing_step
+from mcx._kernels.jit import kernel, step, summing_step
 from mcx._types import Array
 
 CHUNK = 1024  # elements that stay in the first cache while the history streams past
@@ -48,30 +48,38 @@ def _stored(_: Any, value: Any) -> Any:
     return types.uint16(value), generate
 
 
+@intrinsic
+def _zero_like(_: Any, value: Any) -> Any:
+    """Zero in the type of `value`. A literal would be float64, and would halve the lanes of a float32 loop."""
+    return value(value), lambda context, builder, signature, args: context.get_constant(value, 0)
+
+
 @step
 def pseudo_gradient(x: float, gradient: float, l1: float) -> float:
     """The slope of f + l1·|x|. At 0 it is that of the side which goes down, if one does."""
     right, left = gradient + l1, gradient - l1
-    zero = l1 - l1
+    zero = _zero_like(l1)
     return right if (x > 0) | ((x == 0) & (right < 0)) else left if (x < 0) | (left > 0) else zero
 
 
 @summing_step
 def _products(moved: Array, changed: Array, slope: Array, change: Array) -> tuple:
     """The products of a remembered step and change with the slope, and with the newest change."""
-    a = b = c = d = slope[0] - slope[0]
+    step_slope = change_slope = step_newest = change_newest = _zero_like(slope[0])
     for i in range(len(slope)):
         old_step, old_change = _recalled(moved[i]), _recalled(changed[i])
-        a, b = a + old_step * slope[i], b + old_change * slope[i]
-        c, d = c + old_step * change[i], d + old_change * change[i]
-    return a, b, c, d
+        step_slope += old_step * slope[i]
+        change_slope += old_change * slope[i]
+        step_newest += old_step * change[i]
+        change_newest += old_change * change[i]
+    return step_slope, change_slope, step_newest, change_newest
 
 
 @summing_step
 def _advance(
     x: Array, direction: Array, slope: Array, scale: Array, parts: Array, settings: Array, moved: Array
 ) -> tuple:
-    length, l1, zero = settings[0], settings[1], settings[1] - settings[1]
+    length, l1, zero = settings[0], settings[1], _zero_like(settings[1])
     size, square, gain = 0.0, 0.0, 0.0
     for i in range(len(x)):
         value = x[i] + length * direction[i]
@@ -104,7 +112,7 @@ def _differences(
 ) -> tuple:
     old_x, old_gradient, x, gradient = points
     slope, newest, moved, changed = rows
-    l1, l2, zero = penalties[0], penalties[1], penalties[0] - penalties[0]
+    l1, l2, zero = penalties[0], penalties[1], _zero_like(penalties[0])
     square = scaled_square = 0.0
     for i in range(len(x)):
         value = pseudo_gradient(x[i], gradient[i] + (l2 + l2) * parts[i] * x[i], l1)
@@ -190,4 +198,4 @@ def combine(
             )
         for i in range(len(part)):
             blocked = orthant & (at[i] == 0) & (part[i] * downhill[i] >= 0)
-            part[i] = share - share if blocked else part[i] * factors[i]
+            part[i] = _zero_like(share) if blocked else part[i] * factors[i]

@@ -1,6 +1,6 @@
 """Explicit vectors of uint64, for hashing.
 
-They are the `Vector` of `mcx.crf.simd`. Arithmetic wraps around, and comparisons are unsigned.
+They are the `Vector` of `mcx._kernels.simd`. Arithmetic wraps around, and comparisons are unsigned.
 There is no gather: on many processors a plain loop of loads is several times faster.
 """
 
@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mcx.crf.simd import (
+from mcx._kernels.simd import (
     Vector,
     address_of,
     define_operator,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mcx._types import Array, OpinionTable
+from mcx._types import Array, OpinionTable, owners_of
 from mcx.text.tokens import MAX_TEXT_LENGTH
 
 BATCH_ROWS = 5000
@@ -19,6 +19,12 @@ class Batch:
     first_row: int
     texts: list[str | None]
     cells: list[Sequence[Any]]
+
+    def excerpts(self, bounds: Array, spans: Array) -> list[str]:
+        """The words of each span, or "" for a missing one. Text i owns spans ``bounds[i]:bounds[i + 1]``."""
+        texts = [text or "" for text in self.texts]
+        places = zip(owners_of(bounds).tolist(), *spans.T.tolist(), strict=True)
+        return [texts[owner][start:end] for owner, start, end in places]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from mcx.analysis.aspects import Aspects
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.highlight import highlight, html_table
 from mcx.analysis.naming import Groups
-from mcx.analysis.summary import Summary
+from mcx.analysis.summarizer import Summarizer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,10 +84,10 @@ class Analysis(Sequence[Review]):
             Your own aspects, such as ``{"battery": ["charge", "power"]}``. A target that contains one of a
             group's phrases, or its name, counts for that group. Other targets are grouped as usual.
         """
-        summary = Summary(groups)
+        summarizer = Summarizer(groups)
         for part in self._parts:
-            summary._add(*part)
-        return summary.aspects()
+            summarizer.add(*part)
+        return summarizer.summary.aspects()
 
     def to_dataframe(self, opinions: bool = False) -> "pd.DataFrame":
         """One row for each text, under the input's index if it was a Series; or one for each opinion."""
@@ -113,8 +113,8 @@ class AnalysisStream(Iterator[Review]):
     """An iterator of `Review` that keeps a bounded summary of what it has analysed."""
 
     def __init__(self, parts: Iterator[Part], groups: Groups | None) -> None:
-        self._summary = Summary(groups)
-        self._reviews = _reviews(parts, self._summary)
+        summarizer = Summarizer(groups)
+        self._summary, self._reviews = summarizer.summary, _reviews(parts, summarizer)
 
     def __next__(self) -> Review:
         return next(self._reviews)
@@ -124,9 +124,9 @@ class AnalysisStream(Iterator[Review]):
         return self._summary.aspects()
 
 
-def _reviews(parts: Iterator[Part], summary: Summary) -> Iterator[Review]:
+def _reviews(parts: Iterator[Part], summarizer: Summarizer) -> Iterator[Review]:
     for batch, findings in parts:
-        summary._add(batch, findings)
+        summarizer.add(batch, findings)
         for index in range(len(batch.texts)):
             yield _review(batch, findings, index)
 

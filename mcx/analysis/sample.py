@@ -21,8 +21,8 @@ class Sample:
 
     def __init__(self, batches: Iterable[Batch] = (), seed: int = 0) -> None:
         self.rows_seen = 0
-        self._seed = seed
-        self._chosen: dict[int, str] = {}
+        self.seed = seed
+        self.chosen: dict[int, str] = {}
         self._ceiling = np.iinfo(np.uint64).max  # no row with a higher hash can still be chosen
         self._characters = 0
         for batch in batches:
@@ -31,21 +31,21 @@ class Sample:
 
     @classmethod
     def merged(cls, *parts: "Sample") -> "Sample":
-        whole = cls(seed=parts[0]._seed)
+        whole = cls(seed=parts[0].seed)
         for part in parts:
             whole.rows_seen += part.rows_seen
-            whole._chosen.update(part._chosen)
+            whole.chosen.update(part.chosen)
         whole._shrink()
         return whole
 
     def texts(self) -> list[str]:
         """The sample in input order. It holds no blank text."""
-        return [self._chosen[row] for row in sorted(self._chosen)]
+        return [self.chosen[row] for row in sorted(self.chosen)]
 
     def repeated_share(self) -> float:
         """The share of texts that repeat another and are too long to do so by chance. It errs low."""
-        long = [text for text in self._chosen.values() if len(text) >= DISTINCTIVE_LENGTH]
-        return (len(long) - len(set(long))) / max(1, len(self._chosen))
+        long = [text for text in self.chosen.values() if len(text) >= DISTINCTIVE_LENGTH]
+        return (len(long) - len(set(long))) / max(1, len(self.chosen))
 
     def _add(self, batch: Batch) -> None:
         self.rows_seen += len(batch.texts)
@@ -53,26 +53,26 @@ class Sample:
         for index in np.flatnonzero(hashes <= self._ceiling).tolist():
             text = batch.texts[index]
             if text and not text.isspace():
-                self._chosen[batch.first_row + index] = text
+                self.chosen[batch.first_row + index] = text
                 self._characters += len(text)
-        if len(self._chosen) > 2 * SAMPLE_TEXTS or self._characters > 2 * SAMPLE_CHARACTERS:
+        if len(self.chosen) > 2 * SAMPLE_TEXTS or self._characters > 2 * SAMPLE_CHARACTERS:
             self._shrink()
 
     def _shrink(self) -> None:
-        rows = np.fromiter(self._chosen, dtype=np.int64)
+        rows = np.fromiter(self.chosen, dtype=np.int64)
         hashes = self._hashes(rows)
         order = np.argsort(hashes)
         # The text that crosses the limit is kept. Otherwise a merge could let a shorter, later one in.
-        before = bounds_of([len(self._chosen[row]) for row in rows[order].tolist()])
+        before = bounds_of([len(self.chosen[row]) for row in rows[order].tolist()])
         count = min(SAMPLE_TEXTS, int(np.searchsorted(before[:-1], SAMPLE_CHARACTERS)))
         if count < len(rows):
             self._ceiling = hashes[order[count - 1]]
-        self._chosen = {row: self._chosen[row] for row in rows[order[:count]].tolist()}
+        self.chosen = {row: self.chosen[row] for row in rows[order[:count]].tolist()}
         self._characters = int(before[count])
 
     def _hashes(self, rows: Array) -> Array:
         """The SplitMix64 sequence, read at each row. It is a bijection, so no two rows tie."""
-        value = (rows.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(self._seed % 2**64)
+        value = (rows.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(self.seed % 2**64)
         value = (value ^ (value >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
         value = (value ^ (value >> 27)) * np.uint64(0x94D049BB133111EB)
         return value ^ (value >> 31)

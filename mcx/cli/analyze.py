@@ -45,20 +45,20 @@ def analyze(**options: Any) -> None:
 
     FILE is CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, gzipped or not; - is standard input.
     """
+    from mcx.jobs.job import Job
     from mcx.report.terminal import summary_lines
-    from mcx.tables.job import Job
     from mcx.tables.source import Reading
 
     reading = {field.name: options.pop(field.name) for field in fields(Reading)}
     job = Job(reading=reading, **options)
     bar = _ProgressBar()
     try:
-        summary, breakdowns = job.run(bar.show)
+        overview = job.run(bar.show)
     finally:
         bar.close()
 
     stream = sys.stderr if job.output in ("-", "/dev/stdout") else sys.stdout
-    for line in summary_lines(summary, breakdowns, _paint if stream.isatty() else None):
+    for line in summary_lines(overview, _paint if stream.isatty() else None):
         encoding = stream.encoding or "utf-8"
         click.echo(line.encode(encoding, "replace").decode(encoding), file=stream)
     if written := [str(path) for path in (job.output, job.report) if path and path != "-"]:

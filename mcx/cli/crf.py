@@ -34,8 +34,8 @@ def train(
     """Train on FILE: CRFsuite's text format or, with --templates, CoNLL columns with the label last."""
     from mcx._files import refuse_overwrite
     from mcx.crf.estimator import CRF
-    from mcx.crf.files import fit_file
     from mcx.datasets.columns import read_templates
+    from mcx.jobs.tagging import fit_file
 
     refuse_overwrite(output, file, templates, dev)
     if not output.resolve().parent.is_dir():
@@ -65,8 +65,8 @@ def tag(
     from contextlib import nullcontext
 
     from mcx._files import refuse_overwrite, replacing
-    from mcx.crf.files import load_tagger, tag_file
     from mcx.evaluation.sequences import labelling_tables
+    from mcx.jobs.tagging import load_tagger, tag_file
 
     refuse_overwrite(output, model, file)
     true, predicted = [], []

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from mcx import __version__
+from mcx._version import __version__
 
 # Each command is "module of mcx.cli:attribute", imported only when it is needed.
 COMMANDS = {

@@ -124,10 +124,10 @@ def evaluate(
 
 
 def _corpus_tables(data: Path, method: str, ablation: bool, jobs: int) -> Iterator["Table"]:
-    from mcx.evaluation.sentiment_ablation import ablation_table
-    from mcx.evaluation.sentiment_adaptive import adaptive_tables
-    from mcx.evaluation.sentiment_corpora import Corpora
-    from mcx.evaluation.sentiment_paper import paper_tables
+    from mcx.experiments.sentiment_ablation import ablation_table
+    from mcx.experiments.sentiment_adaptive import adaptive_tables
+    from mcx.experiments.sentiment_corpora import Corpora
+    from mcx.experiments.sentiment_paper import paper_tables
 
     corpora = Corpora(data)
     yield from (paper_tables if method == "paper" else adaptive_tables)(corpora, jobs)

@@ -110,8 +110,8 @@ def evaluate(
     from mcx.datasets.opinions import pooled, read_opinions
     from mcx.datasets.reviews import read_lexicon
     from mcx.evaluation.opinions import model_table
-    from mcx.evaluation.targets_benchmark import benchmark_tables
-    from mcx.evaluation.targets_paper import paper_tables
+    from mcx.experiments.targets_benchmark import benchmark_tables
+    from mcx.experiments.targets_paper import paper_tables
     from mcx.targets.extractor import TargetExtractor
 
     if bool(corpora) == (data is not None):

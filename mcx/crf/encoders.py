@@ -47,12 +47,12 @@ class ItemEncoder:
             bounds.append(reader.n_tokens)
         return Sequences(*reader.number_attributes(self.table, grow), np.array(bounds, np.int64), len(self))
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         text, lengths = pack(self.table)
         return {"kind": "items", "text": text, "lengths": lengths}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         text = stored_array(state, "text", np.uint8, (None,))
         lengths = stored_array(state, "lengths", np.int64, (None,))
         return cls(unpack(text, lengths))
@@ -118,13 +118,13 @@ class RowEncoder:
                 names[chosen] += "|" + values if number else values
         return names.tolist()
 
-    def _state(self) -> State:
-        return {**self.named._state(), "kind": "rows", "templates": self.templates._state()}
+    def to_state(self) -> State:
+        return {**self.named.to_state(), "kind": "rows", "templates": self.templates.to_state()}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         require(isinstance(state["templates"]["patterns"], list), "the templates are no list")
-        encoder = cls(Templates._from_state(state["templates"]), ItemEncoder._from_state(state))
+        encoder = cls(Templates.from_state(state["templates"]), ItemEncoder.from_state(state))
         require(len(encoder.named) == len(encoder), "attributes and their names differ in number")
         return encoder
 
@@ -172,11 +172,11 @@ class MatrixEncoder:
         bounds = bounds_of([matrix.shape[0]])
         return Sequences(indptr.astype(np.int64), columns.astype(np.int32), values, bounds, self.width)
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"kind": "arrays", "width": self.width}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         require(type(state["width"]) is int, "the number of columns is no integer")
         return cls(state["width"])
 

@@ -16,6 +16,7 @@ from mcx._types import Array, StrPath
 from mcx.crf.crfsuite import is_crfsuite_model, read_crfsuite_model
 from mcx.crf.encoders import ItemEncoder, length_of, numbered
 from mcx.crf.labels import flattened
+from mcx.crf.log import TrainingLog
 from mcx.crf.model import Model
 
 
@@ -123,6 +124,7 @@ class CRF(Estimator):
     templates: Sequence[str] | None
     warm_start: bool
     _model: Model | None = None
+    _fitted_parts = ("_model",)
 
     @classmethod
     def from_crfsuite(cls, path: StrPath) -> Self:
@@ -187,7 +189,7 @@ class CRF(Estimator):
             Allow only valid BIO, where ``I-x`` follows ``B-x`` or ``I-x``.
         """
         model = self._fitted()
-        return model.ask(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
+        return model.decode(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
 
     def predict_single(self, xseq: Any, *, allowed: Any = None, bio: bool = False) -> list[Any]:
         """`predict` for one sequence."""
@@ -198,7 +200,7 @@ class CRF(Estimator):
     ) -> list[list[dict[Any, float]]]:
         """Return, for each token, a dict of each label's probability, given the constraints of `predict`."""
         model = self._fitted()
-        return model.ask(model.marginals, X, self.n_jobs, allowed=allowed, bio=bio)
+        return model.decode(model.marginals, X, self.n_jobs, allowed=allowed, bio=bio)
 
     def predict_marginals_single(
         self, xseq: Any, *, allowed: Any = None, bio: bool = False
@@ -213,7 +215,7 @@ class CRF(Estimator):
         if not isinstance(n, Integral) or n < 1:
             raise ValueError(f"n must be a whole number, 1 or more, not {n!r}")
         model = self._fitted()
-        return model.ask(partial(model.best_few, int(n)), X, self.n_jobs, allowed=allowed, bio=bio)
+        return model.decode(partial(model.best_few, int(n)), X, self.n_jobs, allowed=allowed, bio=bio)
 
     def predict_spans(
         self, X: Iterable[Any], *, allowed: Any = None
@@ -223,12 +225,12 @@ class CRF(Estimator):
         The probability is that of exactly this chunk, which neither starts earlier nor goes on.
         """
         model = self._fitted()
-        return model.ask(model.best_chunks, X, self.n_jobs, allowed=allowed, bio=True)
+        return model.decode(model.best_chunks, X, self.n_jobs, allowed=allowed, bio=True)
 
     def sequence_probability(self, X: Iterable[Any], y: Iterable[Any], *, log: bool = False) -> Array:
         """Return p(y|x) for each sequence, or its logarithm. As in `fit`, `y` may be partial."""
         model = self._fitted()
-        logs = np.array(model.ask(model.log_probabilities, X, self.n_jobs, y=y))
+        logs = np.array(model.decode(model.log_probabilities, X, self.n_jobs, y=y))
         return logs if log else np.exp(logs)
 
     def span_probability(self, xseq: Any, start: int, labels: Sequence[Any]) -> float:
@@ -307,8 +309,19 @@ class CRF(Estimator):
         self.objective_, self.n_iter_, self._model = objective, iterations, model
         return self
 
+    def __getstate__(self) -> Any:
+        version, attributes, state = super().__getstate__()
+        if (log := attributes.get("training_log_")) is not None:
+            attributes["training_log_"] = log.iterations
+        return version, attributes, state
+
+    def __setstate__(self, pickled: Any) -> None:
+        super().__setstate__(pickled)
+        if isinstance(iterations := vars(self).get("training_log_"), list):
+            self.training_log_ = TrainingLog(iterations)
+
     def _state(self) -> State:
-        model = self._fitted()._state()
+        model = self._fitted().to_state()
         params = {name: getattr(self, name, default) for name, default in CRF._defaults().items()}
         del params["model_filename"]  # a loaded model must not be able to choose a file to overwrite
         return {"params": params, "model": model, "objective": self.objective_, "iterations": self.n_iter_}
@@ -317,5 +330,5 @@ class CRF(Estimator):
     def _from_state(cls, state: State) -> Self:
         require("model_filename" not in state["params"], "it names a file")
         return cls(**state["params"])._holding(
-            Model._from_state(state["model"]), state["objective"], state["iterations"]
+            Model.from_state(state["model"]), state["objective"], state["iterations"]
         )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mcx._jit import kernel
+from mcx._kernels.jit import kernel
 from mcx._types import Array
 from mcx.crf.lattice import Lattice
 from mcx.crf.logspace import NEGLIGIBLE, Passes
@@ -16,7 +16,7 @@ from mcx.crf.weights import Weights
 def exact_loss(
     examples: Examples, chosen: Array, features: Features, weights: Weights
 ) -> tuple[float, Array]:
-    """Return Σ importance · -log p(labels) over the `chosen` sequences, and its gradient.
+    """Return Σ sample_weight · -log p(labels) over the `chosen` sequences, and its gradient.
 
     For each it is log Z less the log of the same sum over the paths that its labels allow.
     """
@@ -24,12 +24,12 @@ def exact_loss(
     lattice = weights.lattice(sequences, exact=True)
     residuals, pairs = np.zeros(lattice.scores.shape), np.zeros(weights.transitions.shape)
     partial = examples.partial[chosen]
-    loss = _add_expected(lattice, chosen, examples.importance, residuals, pairs)
-    known = (chosen[~partial], examples.importance, examples.labels)
+    loss = _add_expected(lattice, chosen, examples.sample_weight, residuals, pairs)
+    known = (chosen[~partial], examples.sample_weight, examples.labels)
     loss -= _subtract_known(lattice.scores, weights.transitions, sequences.bounds, *known, residuals, pairs)
     if examples.allowed is not None:
         lattice.scores[~examples.allowed] = -np.inf
-        loss += _add_expected(lattice, chosen[partial], -examples.importance, residuals, pairs)
+        loss += _add_expected(lattice, chosen[partial], -examples.sample_weight, residuals, pairs)
     gradient = np.zeros(len(features))
     entries = (sequences.indptr, sequences.attributes, sequences.values)
     _spread(*entries, sequences.bounds, chosen, features.offsets, features.labels, residuals, gradient)
@@ -37,9 +37,11 @@ def exact_loss(
     return loss, gradient
 
 
-def _add_expected(lattice: Lattice, chosen: Array, importance: Array, states: Array, pairs: Array) -> float:
+def _add_expected(
+    lattice: Lattice, chosen: Array, sample_weight: Array, states: Array, pairs: Array
+) -> float:
     passes = lattice.forward_backward(chosen)
-    return _add_counts(lattice.transitions, lattice.bounds, chosen, importance, passes, states, pairs)
+    return _add_counts(lattice.transitions, lattice.bounds, chosen, sample_weight, passes, states, pairs)
 
 
 @kernel
@@ -47,16 +49,16 @@ def _add_counts(
     transitions: Array,
     bounds: Array,
     chosen: Array,
-    importance: Array,
+    sample_weight: Array,
     passes: Passes,
     states: Array,
     pairs: Array,
 ) -> float:
-    """Add the marginals of labels and of label pairs, and return Σ log Z, all times importance."""
+    """Add the marginals of labels and of label pairs, and return Σ log Z, all times sample_weight."""
     _, alpha, beta, log_scales = passes
     summed = 0.0
     for sequence in chosen:
-        weight = importance[sequence]
+        weight = sample_weight[sequence]
         for t in range(bounds[sequence], bounds[sequence + 1]):
             summed += weight * log_scales[t]
             for j in range(len(pairs)):
@@ -76,15 +78,15 @@ def _subtract_known(
     transitions: Array,
     bounds: Array,
     chosen: Array,
-    importance: Array,
+    sample_weight: Array,
     labels: Array,
     states: Array,
     pairs: Array,
 ) -> float:
-    """Subtract the counts of the known paths, and return their summed score, all times importance."""
+    """Subtract the counts of the known paths, and return their summed score, all times sample_weight."""
     summed = 0.0
     for sequence in chosen:
-        weight = importance[sequence]
+        weight = sample_weight[sequence]
         for t in range(bounds[sequence], bounds[sequence + 1]):
             score = scores[t, labels[t]]
             states[t, labels[t]] -= weight

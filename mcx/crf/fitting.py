@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,6 +21,7 @@ from mcx.crf.encoders import (
     numbered,
 )
 from mcx.crf.labels import LabelReader
+from mcx.crf.log import TrainingLog
 from mcx.crf.model import Model, reading_labels
 from mcx.crf.perceptron import train_perceptron
 from mcx.crf.sequences import Sequences
@@ -36,17 +37,6 @@ TRAINERS = {
 LINE_SEARCHES = (None, "MoreThuente", "Backtracking", "StrongBacktracking")
 _LEAST_COUNTS = {"max_iterations": 1, "num_memories": 1, "max_linesearch": 1, "period": 0}
 _AMOUNTS = ("c1", "c2", "delta", "epsilon")
-
-
-@dataclass
-class TrainingLog:
-    """A dict for each iteration, with the keys that sklearn-crfsuite's log uses."""
-
-    iterations: list[dict[str, float]] = field(default_factory=list)
-
-    @property
-    def last_iteration(self) -> dict[str, float] | None:
-        return self.iterations[-1] if self.iterations else None
 
 
 def settings_of(params: dict[str, Any]) -> Settings:
@@ -108,11 +98,11 @@ def fit_model(
     )
     start = None if previous is None else previous.weights.padded(len(encoder), len(classes))
     # Training reads no name, and stored names take a fraction of the room of their table.
-    kind, stored = type(encoder), encoder._state()
+    kind, stored = type(encoder), encoder.to_state()
     del encoder
     fit = TRAINERS[params["algorithm"]](examples, settings, start, monitor)
     del examples, sequences
-    encoder = kind._from_state(stored)
+    encoder = kind.from_state(stored)
     weights, kept = fit.weights.pruned()
     if isinstance(encoder, MatrixEncoder):  # columns keep their numbers
         weights = fit.weights

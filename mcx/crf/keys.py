@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcx._ext.perfect import BASE_FACTOR, PILOT_FACTOR
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import at, full, load, prefetch, store
+from mcx._kernels.simd_words import as_words, least, repeated, store_low, where_below
 from mcx._types import Array
 from mcx.crf.scores import row_width
-from mcx.crf.simd import at, full, load, prefetch, store
-from mcx.crf.simd_words import as_words, least, repeated, store_low, where_below
 
 CHUNK = 32
 TOKENS = (0,) * CHUNK

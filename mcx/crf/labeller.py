@@ -47,12 +47,12 @@ class Labeller:
         """Score the sequences. The constraints are those of `Weights.lattice`."""
         return self.templates.lattice(columns, bounds, self.weights, **constraints)
 
-    def _state(self) -> State:
-        return {"templates": self.templates._state(), "weights": self.weights._state()}
+    def to_state(self) -> State:
+        return {"templates": self.templates.to_state(), "weights": self.weights.to_state()}
 
     @classmethod
-    def _from_state(cls, state: State, n_labels: int, columns: Sequence[str]) -> Self:
-        templates, weights = Templates._from_state(state["templates"]), Weights._from_state(state["weights"])
+    def from_state(cls, state: State, n_labels: int, columns: Sequence[str]) -> Self:
+        templates, weights = Templates.from_state(state["templates"]), Weights.from_state(state["weights"])
         require(len(templates) == weights.n_attributes, "attributes and weights differ in number")
         require(weights.n_labels == n_labels, "labels and weights differ in number")
         require(set(templates.columns) <= set(columns), "a template names an unknown column")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
 from mcx._types import Array
 
 SAFE_SUM = 1e-200  # a sum above this lost nothing that matters to underflow

@@ -26,9 +26,9 @@ class Model:
     classes: list[Any]
     weights: Weights
 
-    def ask(
+    def decode(
         self,
-        question: Callable[..., list[Answer]],
+        decoder: Callable[..., list[Answer]],
         X: Any,
         n_jobs: int | None,
         *,
@@ -37,9 +37,9 @@ class Model:
         exact: bool = True,
         y: Any = None,
     ) -> list[Answer]:
-        """Put `question` to the lattice of each batch, and join its answers, one for each sequence.
+        """Score each batch, run `decoder` (such as `best_labels`) on its lattice, and join the results.
 
-        With `y`, the question also gets the batch's mask of the labels that `y` admits.
+        With `y`, the decoder also gets the batch's mask of the labels that `y` admits.
         """
         starts, steps = self._bio_masks if bio else (None, None)
         limits = LabelReader(self.classes, grow=False, name="allowed")
@@ -63,7 +63,7 @@ class Model:
                 batch, allowed=mask, allowed_starts=starts, allowed_transitions=steps, exact=exact
             )
             try:
-                return question(lattice, *arguments)
+                return decoder(lattice, *arguments)
             except NoPathError as error:
                 raise NoPathError(first + error.sequence) from None
 
@@ -133,13 +133,17 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.encoder, self.classes, self.weights)  # without what is cached
 
-    def _state(self) -> State:
-        return {"encoder": self.encoder._state(), "classes": self.classes, "weights": self.weights._state()}
+    def to_state(self) -> State:
+        return {
+            "encoder": self.encoder.to_state(),
+            "classes": self.classes,
+            "weights": self.weights.to_state(),
+        }
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
-        weights, classes = Weights._from_state(state["weights"]), state["classes"]
-        encoder = KINDS[state["encoder"]["kind"]]._from_state(state["encoder"])
+    def from_state(cls, state: State) -> Self:
+        weights, classes = Weights.from_state(state["weights"]), state["classes"]
+        encoder = KINDS[state["encoder"]["kind"]].from_state(state["encoder"])
         require(len(encoder) == weights.n_attributes, "attributes and weights differ in number")
         require(
             isinstance(classes, list) and all(isinstance(c, Hashable) for c in classes), "a label is no label"

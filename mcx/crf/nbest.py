@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
 from mcx._types import Array
 
 

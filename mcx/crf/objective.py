@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcx._jit import kernel
+from mcx._kernels.jit import kernel
+from mcx._kernels.simd import HAS_WIDE_REGISTERS, MAX_LANES, aligned_zeros, at, tile_for
 from mcx._parallel import balanced_ranges, fold_blocks, map_blocks, stream_blocks
 from mcx._types import Array, owners_of, tokens_in
 from mcx.crf import scaled
 from mcx.crf.exact import exact_loss
 from mcx.crf.problem import Examples, Features
 from mcx.crf.scores import value_at
-from mcx.crf.simd import HAS_WIDE_REGISTERS, MAX_LANES, aligned_zeros, at, tile_for
 
 MIN_SHARD_TOKENS = 4096
 MAX_SHARD_TOKENS = 32768
@@ -133,7 +133,7 @@ class FastObjective:
         except IndexError:
             n_rare = max(len(other.shard.rare_cells) for other in self.shards)
             space = _Workspace(len(self.table), n_rare, self.longest, self.width)
-        skipped = np.zeros(len(shard.importance), bool)
+        skipped = np.zeros(len(shard.sample_weight), bool)
         scratch = (space.scores, space.free, space.bound, space.gradient)
         loss = scaled.scaled_loss(
             self.tile, shard, values, rare_values, examples.allowed, model, *scratch, skipped
@@ -168,7 +168,7 @@ class FastObjective:
         shard = scaled.Shard(
             sequences.bounds,
             examples.labels,
-            examples.importance,
+            examples.sample_weight,
             examples.partial,
             row_bounds=np.zeros(sequences.n_tokens + 1, np.int64),
             rows=np.empty(n_rows, np.uint16),
@@ -211,7 +211,7 @@ def _fill(
     rare_values: Array | None,
 ) -> None:
     n_rows = n_rare = 0
-    for sequence in range(len(shard.importance)):
+    for sequence in range(len(shard.sample_weight)):
         start = shard.bounds[sequence]
         for token in range(start, shard.bounds[sequence + 1]):
             for entry in range(indptr[token], indptr[token + 1]):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
 from mcx._types import Array
 from mcx.crf import viterbi
 from mcx.crf.problem import Examples, Features
@@ -39,7 +39,7 @@ def train_perceptron(
     rows = (lengths.max() + 1) * learner.width
     scratch = (np.zeros(rows), np.zeros(rows), np.zeros((2, lengths.max()), np.int32))
     entries = (sequences.indptr, sequences.attributes, sequences.values, sequences.bounds)
-    known = (examples.labels, examples.allowed, examples.importance)
+    known = (examples.labels, examples.allowed, examples.sample_weight)
     n_calls = 1 + sequences.n_tokens * max(n_labels, 32) ** 2 // PAIRS_PER_CALL
     rng, time = np.random.default_rng(0), 1
 
@@ -91,7 +91,7 @@ def _learn(
     bounds: Array,
     labels: Array,
     allowed: Array | None,
-    importance: Array,
+    sample_weight: Array,
     order: Array,
     first_time: int,
     learner: _Learner,
@@ -105,7 +105,7 @@ def _learn(
     for visit in range(len(order)):
         sequence, time = order[visit], first_time + visit
         start, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
-        wanted, found, weight = paths[0][:length], paths[1][:length], importance[sequence]
+        wanted, found, weight = paths[0][:length], paths[1][:length], sample_weight[sequence]
         for cell in range(length * n_labels):
             scores[cell] = 0
         for t in range(length):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcx._jit import kernel
+from mcx._kernels.jit import kernel
 from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.scores import value_at
 from mcx.crf.sequences import Sequences
@@ -21,22 +21,24 @@ class Examples:
     sequences: Sequences
     labels: Array  # int32 (n_tokens); -1 where `allowed` holds several
     allowed: Array | None  # bool (n_tokens, n_labels), or None when every label is known
-    importance: Array  # float64 (n_sequences)
+    sample_weight: Array  # float64 (n_sequences)
     n_labels: int
 
     def part(self, first: int, last: int) -> "Examples":
         tokens = slice(self.sequences.bounds[first], self.sequences.bounds[last])
         allowed = None if self.allowed is None else self.allowed[tokens]
         sequences = self.sequences.part(first, last)
-        return Examples(sequences, self.labels[tokens], allowed, self.importance[first:last], self.n_labels)
+        return Examples(
+            sequences, self.labels[tokens], allowed, self.sample_weight[first:last], self.n_labels
+        )
 
     @cached_property
     def partial(self) -> Array:
         """Which sequences have a token whose label is not known."""
         return np.diff(bounds_of(self.labels < 0)[self.sequences.bounds]) > 0
 
-    def token_importance(self) -> Array:
-        return np.repeat(self.importance, np.diff(self.sequences.bounds))
+    def token_weights(self) -> Array:
+        return np.repeat(self.sample_weight, np.diff(self.sequences.bounds))
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def find_features(examples: Examples, min_freq: float, all_states: bool, all_tra
     A token with several allowed labels counts for each of them; one that allows every label, for no state.
     """
     sequences, n_labels = examples.sequences, examples.n_labels
-    importance = examples.token_importance()
+    sample_weight = examples.token_weights()
     starts = np.zeros(sequences.n_attributes + 1, np.int64)
     entries = (sequences.indptr, sequences.attributes, sequences.values)
     # Attributes are counted in ranges, so that the table stays small however many labels there are.
@@ -85,11 +87,11 @@ def find_features(examples: Examples, min_freq: float, all_states: bool, all_tra
     labels = [np.empty(0, np.int32)]
     for first in range(0, sequences.n_attributes, span):
         sums = np.full((min(span, sequences.n_attributes - first), n_labels), np.nan)
-        _sum_states(*entries, examples.labels, examples.allowed, importance, first, sums)
+        _sum_states(*entries, examples.labels, examples.allowed, sample_weight, first, sums)
         kept = _kept(sums, min_freq, all_states)
         starts[first + 1 : first + 1 + len(sums)] = kept.sum(axis=1)
         labels.append((np.flatnonzero(kept) % n_labels).astype(np.int32))
-    transitions = np.flatnonzero(_kept(_sum_transitions(examples, importance), min_freq, all_transitions))
+    transitions = np.flatnonzero(_kept(_sum_transitions(examples, sample_weight), min_freq, all_transitions))
     return Features(np.cumsum(starts), np.concatenate(labels), transitions, n_labels)
 
 
@@ -99,17 +101,17 @@ def _kept(sums: Array, min_freq: float, unseen_too: bool) -> Array:
     return np.ones(sums.shape, bool) if unseen_too else ~np.isnan(sums)
 
 
-def _sum_transitions(examples: Examples, importance: Array) -> Array:
+def _sum_transitions(examples: Examples, sample_weight: Array) -> Array:
     n_labels, labels, bounds = examples.n_labels, examples.labels, examples.sequences.bounds
-    follows = importance > 0
+    follows = sample_weight > 0
     follows[bounds[bounds < len(labels)]] = False
     second = np.flatnonzero(follows)
     known = (labels[second - 1] >= 0) & (labels[second] >= 0)
     sure, unsure = second[known], second[~known]
-    sums = np.bincount(labels[sure - 1] * n_labels + labels[sure], importance[sure], n_labels**2)
+    sums = np.bincount(labels[sure - 1] * n_labels + labels[sure], sample_weight[sure], n_labels**2)
     sums = sums.reshape(n_labels, n_labels)
     if examples.allowed is not None:
-        sums = sums + (examples.allowed[unsure - 1].T * importance[unsure]) @ examples.allowed[unsure]
+        sums = sums + (examples.allowed[unsure - 1].T * sample_weight[unsure]) @ examples.allowed[unsure]
     return np.where(sums > 0, sums, np.nan)
 
 
@@ -120,7 +122,7 @@ def _sum_states(
     values: Array | None,
     labels: Array,
     allowed: Array | None,
-    importance: Array,
+    sample_weight: Array,
     first: int,
     sums: Array,
 ) -> None:
@@ -134,12 +136,10 @@ def _sum_states(
                 count += allowed[token, label]
             lowest, highest = 0, n_labels if count < n_labels else 0
         for label in range(lowest, highest):
-            if importance[token] == 0 or (allowed is not None and not allowed[token, label]):
+            if sample_weight[token] == 0 or (allowed is not None and not allowed[token, label]):
                 continue
             for entry in range(indptr[token], indptr[token + 1]):
                 row = np.uint64(attributes[entry] - first)
                 if row < np.uint64(len(sums)):
-                    before = sums[row, label]
-                    sums[row, label] = (before if before == before else 0) + importance[token] * value_at(
-                        values, entry
-                    )
+                    before = 0 if np.isnan(sums[row, label]) else sums[row, label]
+                    sums[row, label] = before + sample_weight[token] * value_at(values, entry)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import at, floored_exp, full, largest, load, maximum, store, total, widened
 from mcx._types import Array
 from mcx.crf.scores import row_width, value_at
-from mcx.crf.simd import at, floored_exp, full, largest, load, maximum, store, total, widened
 
 FLOOR = -40.0
 MAX_LEVERAGE = 1e10  # of Σ beta / scale: the error stays below exp(FLOOR) · MAX_LEVERAGE = 4e-8
@@ -29,7 +29,7 @@ class Shard(NamedTuple):
 
     bounds: Array  # int64 (n_sequences + 1)
     labels: Array  # int32 (n_tokens)
-    importance: Array  # float64 (n_sequences)
+    sample_weight: Array  # float64 (n_sequences)
     partial: Array  # bool (n_sequences)
     row_bounds: Array  # int64 (n_tokens + 1)
     rows: Array  # uint16: rows of the table
@@ -230,18 +230,18 @@ def scaled_loss(
     `free` sums over all paths, and `bound` over those that a partly labelled sequence allows.
     """
     width, loss = row_width(tile, len(model.base)), 0.0
-    for sequence in range(len(shard.importance)):
-        start, weight = shard.bounds[sequence], shard.importance[sequence]
+    for sequence in range(len(shard.sample_weight)):
+        start, weight = shard.bounds[sequence], shard.sample_weight[sequence]
         length = shard.bounds[sequence + 1] - start
         _score(tile, shard, sequence, values, rare_values, model, scores)
         in_range = _exponentiate(tile, width, length, scores, free.states)
-        surprise = _forward_backward(tile, model, length, free)
+        log_loss = _forward_backward(tile, model, length, free)
         if allowed is not None and shard.partial[sequence]:
             for t in range(length):
                 for j in range(model.n_labels):
                     bound.states[t * width + j] = free.states[t * width + j] * allowed[start + t, j]
-            surprise -= _forward_backward(tile, model, length, bound)
-        if not in_range or math.isnan(surprise):
+            log_loss -= _forward_backward(tile, model, length, bound)
+        if not in_range or math.isnan(log_loss):
             skipped[sequence] = True
             for entry in range(shard.rare_bounds[sequence], shard.rare_bounds[sequence + 1]):
                 gradient.rare[entry] = 0
@@ -259,12 +259,12 @@ def scaled_loss(
         else:
             for t in range(length):
                 label = at(shard.labels, start + t)
-                surprise -= at(scores, t * width + label)
+                log_loss -= at(scores, t * width + label)
                 residuals[np.uint64(t * width + label)] -= np.float32(weight)
                 if t > 0:
                     pair = at(shard.labels, start + t - 1) * width + label
-                    surprise -= at(model.log_factors, pair)
+                    log_loss -= at(model.log_factors, pair)
                     gradient.known_pairs[np.uint64(pair)] += weight
         _spread(tile, width, shard, sequence, values, rare_values, residuals, gradient)
-        loss += weight * surprise
+        loss += weight * log_loss
     return loss

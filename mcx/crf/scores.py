@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import MAX_LANES, at, full, load, prefetch, store
 from mcx._types import Array
-from mcx.crf.simd import MAX_LANES, at, full, load, prefetch, store
 
 LOOKAHEAD = 32  # entries between asking for a row and using it
 

@@ -10,11 +10,11 @@ import numpy as np
 from mcx._archive import State, stored_array, stored_strings
 from mcx._ext.perfect import perfect_hash
 from mcx._ext.tables import KeyTable, StringTable, combined
+from mcx._kernels.simd import MAX_LANES, aligned_zeros, tile_for
 from mcx._types import Array, Coded, Column, bounds_of
 from mcx.crf import keys as kernels
 from mcx.crf.lattice import Lattice
 from mcx.crf.sequences import Sequences
-from mcx.crf.simd import MAX_LANES, aligned_zeros, tile_for
 from mcx.crf.weights import Weights
 
 Columns = Mapping[str, Column]
@@ -149,11 +149,11 @@ class Templates:
     def __reduce__(self) -> tuple[type[Self], tuple[list[str], Array]]:
         return type(self), (self.patterns, self._key_array())
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"patterns": self.patterns, "keys": self._key_array()}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         keys = stored_array(state, "keys", np.uint64, (None,))
         templates = cls(stored_strings(state, "patterns"), keys)
         templates._table()  # refuses a key that is listed twice

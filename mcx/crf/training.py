@@ -122,19 +122,19 @@ def checked_examples(
         mask[unknown] = True if allowed is None else allowed[unknown]
         if not (possible := mask.any(axis=1)).all():
             raise ValueError(f"token {possible.argmin()} allows no label")
-    importance = np.ones(sequences.n_sequences)
+    sample_weight = np.ones(sequences.n_sequences)
     if sequence_weights is not None:
-        importance = np.array(sequence_weights, np.float64)
-        if importance.shape != (sequences.n_sequences,):
-            raise ValueError(f"there are {sequences.n_sequences} sequences but {importance.size} weights")
-        if not (usable := (importance >= 0) & (importance <= MAX_MAGNITUDE)).all():
+        sample_weight = np.array(sequence_weights, np.float64)
+        if sample_weight.shape != (sequences.n_sequences,):
+            raise ValueError(f"there are {sequences.n_sequences} sequences but {sample_weight.size} weights")
+        if not (usable := (sample_weight >= 0) & (sample_weight <= MAX_MAGNITUDE)).all():
             index = usable.argmin()
             raise ValueError(
-                f"sequence {index} has the weight {importance[index]}; use a finite one, 0 or more"
+                f"sequence {index} has the weight {sample_weight[index]}; use a finite one, 0 or more"
             )
-        if not importance[np.diff(sequences.bounds) > 0].any():
+        if not sample_weight[np.diff(sequences.bounds) > 0].any():
             raise ValueError("there is nothing to train on: every sequence has the weight 0")
-    return Examples(sequences, labels, mask, importance, n_labels)
+    return Examples(sequences, labels, mask, sample_weight, n_labels)
 
 
 def features_of(examples: Examples, settings: Settings) -> Features:
@@ -156,7 +156,8 @@ def _descent(
     """Descend in float32 for as long as that finds better weights, then in float64."""
     sequences, shards, features = examples.sequences, cut_into_shards(examples), twins.features
     parts = 1 / twins.copies()
-    scale = _step_sizes(examples, features) / np.sqrt(parts)
+    counts = sequences.counts()
+    scale = _step_sizes(examples, features, counts) / np.sqrt(parts)
 
     def run(objective: Function, vector: Array) -> Iterator[Iterate]:
         limits = {"memories": settings.num_memories, "max_trials": settings.max_linesearch}
@@ -172,18 +173,18 @@ def _descent(
         )
 
     vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
-    magnitudes = (sequences.largest_value, examples.importance.max(), np.abs(vector).max(initial=0))
+    magnitudes = (sequences.largest_value, examples.sample_weight.max(), np.abs(vector).max(initial=0))
     if max(*map(float, magnitudes), settings.c1, settings.c2) <= FLOAT32_MAGNITUDE:
         scale, vector = scale.astype(np.float32), vector.astype(np.float32, copy=False)
-        for point in run(FastObjective(shards, features, sequences.counts(), settings.n_jobs), vector):
+        for point in run(FastObjective(shards, features, counts, settings.n_jobs), vector):
             vector = point.x
             yield point
     yield from run(ExactObjective(shards, features, settings.n_jobs), vector.astype(np.float64))
 
 
-def _step_sizes(examples: Examples, features: Features) -> Array:
+def _step_sizes(examples: Examples, features: Features, counts: Array) -> Array:
     """Expect smaller steps of the weights of frequent attributes, and of those with large values."""
-    sequences, counts = examples.sequences, examples.sequences.counts()
+    sequences = examples.sequences
     sizes = (1.0 + counts) ** STEP_POWER
     if sequences.values is not None:
         squares = np.bincount(

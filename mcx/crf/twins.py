@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from mcx._jit import kernel
-from mcx._types import Array, bounds_of
+from mcx._kernels.jit import kernel
+from mcx._types import Array, bounds_of, items_in
 from mcx.crf.problem import Features
 from mcx.crf.sequences import Sequences
 from mcx.crf.weights import Weights
@@ -52,10 +52,7 @@ class Twins:
     def weights(self, vector: Array) -> Weights:
         """Share each variable out among its attributes."""
         kept = self.features
-        sizes = np.diff(kept.offsets)[self.firsts]
-        offsets = bounds_of(sizes)
-        variables = np.repeat(kept.offsets[self.firsts] - offsets[:-1], np.diff(offsets))
-        variables += np.arange(len(variables))
+        variables, offsets = items_in(kept.offsets[self.firsts], np.diff(kept.offsets)[self.firsts])
         shares = np.divide(vector, self.copies(), dtype=np.float64)
         return Weights(offsets, kept.labels[variables], shares[variables], kept.transition_matrix(shares))
 

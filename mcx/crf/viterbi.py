@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import REGISTER_LANES, at, load, maximum, store
 from mcx._types import Array
-from mcx.crf.simd import REGISTER_LANES, at, load, maximum, store
 
 TILE = (0,) * REGISTER_LANES  # for any number of labels, so that this kernel compiles once
 RECENTRE_EVERY = 8  # tokens; sums that stay near zero keep their precision

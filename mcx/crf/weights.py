@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from mcx._archive import State, require, stored_array
+from mcx._kernels.simd import MAX_LANES, aligned_zeros, tile_for
 from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.labels import MAX_LABELS
 from mcx.crf.lattice import Lattice
 from mcx.crf.scores import dense_scores, sparse_scores
 from mcx.crf.sequences import Sequences
-from mcx.crf.simd import MAX_LANES, aligned_zeros, tile_for
 
 MAX_MAGNITUDE = 1e100  # of a weight or a value, so that no sum of their products overflows
 FLOAT32_TERM = 128.0  # the largest weight times value that float32 adds to within about 1e-5
@@ -53,7 +53,7 @@ class Weights:
         return states
 
     def lattice(self, sequences: Sequences, *, exact: bool = False, **constraints: Array | None) -> Lattice:
-        """Score `sequences` once, for any number of questions, under the constraints of `constrained`.
+        """Score `sequences` once, for any number of decodings, under the constraints of `constrained`.
 
         Scores are float32 unless `exact`, or unless they are too large for it.
         """
@@ -144,7 +144,7 @@ class Weights:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, field.name) for field in fields(self))  # without the table
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         with np.errstate(over="ignore"):
             candidates = (self.values.astype(dtype) for dtype in (np.float16, np.float32))
             values = next((narrow for narrow in candidates if (narrow == self.values).all()), self.values)
@@ -156,7 +156,7 @@ class Weights:
         }
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         transitions = np.array(stored_array(state, "transitions", np.float64, (None, None)), order="C")
         n_labels = len(transitions)
         require(transitions.shape == (n_labels, n_labels), "transitions are not square")

@@ -14,12 +14,13 @@ from mcx._types import StrPath
 from mcx.analysis.models import Models
 from mcx.analysis.naming import Groups
 from mcx.analysis.sample import Sample
+from mcx.analysis.summarizer import Summarizer
 from mcx.analysis.summary import Summary
 from mcx.distributed.layout import Layout, is_frame, layout_of
 from mcx.distributed.partitions import reduced
 from mcx.distributed.remote import sending_models
+from mcx.records.writers import open_writer
 from mcx.sentiment.classifier import SentimentClassifier
-from mcx.tables.writers import open_writer
 from mcx.targets.extractor import TargetExtractor
 
 
@@ -62,7 +63,7 @@ def analyze(
         With ``rows``, ``sentiments`` (the count of each) and ``aspects()``.
     """
     target = _new_folder(path)
-    Summary(groups)  # bad groups fail here, and not on a worker
+    Summarizer(groups)  # bad groups fail here, and not on a worker
     layout = layout_of(collection, text_column, [keep] if isinstance(keep, str) else list(keep))
     if is_frame(collection):
         collection = collection[list(dict.fromkeys(layout.columns))]
@@ -123,20 +124,20 @@ def _analyze_partition(
     groups: Groups | None,
     file: Path,
 ) -> Summary:
-    summary = Summary(groups)
+    summarizer = Summarizer(groups)
     classes = models.sentiment.classes_.tolist()
     with open_writer(file, layout.columns[1:], classes, layout.types) as writer:
         for batch in layout.batches(partition, first_row):
             findings = models.run(batch.texts)
             writer.write(batch, findings)
-            summary._add(batch, findings)
-    if summary.rows != length:
+            summarizer.add(batch, findings)
+    if summarizer.summary.rows != length:
         raise ValueError(f"the partition at row {first_row:,} changed between passes; persist the collection")
-    return summary
+    return summarizer.summary
 
 
 def _merged(*parts: Summary) -> Summary:
     whole = Summary()  # a task may run again, so its inputs must not change
     for part in parts:
-        whole._merge(part)
+        whole += part
     return whole

@@ -9,8 +9,7 @@ from mcx.evaluation.sentiment import (
     sentiment_cross_domain,
     sentiment_in_domain,
 )
-from mcx.evaluation.sentiment_adaptive import show_interval
-from mcx.evaluation.table import Table
+from mcx.evaluation.table import Table, show_interval
 from mcx.sentiment.classifier import SentimentClassifier
 
 

@@ -27,3 +27,9 @@ class Table:
         if isinstance(value, float):
             return f"{value:.{self.decimals}f}"
         return "" if value is None else str(value).replace("|", "\\|")
+
+
+def show_interval(interval: tuple[float, float]) -> str:
+    """An interval of shares, in percent."""
+    low, high = interval
+    return f"{100 * low:.1f} to {100 * high:.1f}"

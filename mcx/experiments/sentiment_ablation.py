@@ -9,7 +9,8 @@ import numpy as np
 
 from mcx._types import Array
 from mcx.evaluation.sentiment import score_probabilities
-from mcx.evaluation.sentiment_corpora import (
+from mcx.evaluation.table import Table
+from mcx.experiments.sentiment_corpora import (
     BLITZER_PAIRS,
     STARS_PAIRS,
     WEBIS_PAIRS,
@@ -17,13 +18,12 @@ from mcx.evaluation.sentiment_corpora import (
     language_of,
     true_shares,
 )
-from mcx.evaluation.table import Table
 from mcx.sentiment.inputs import encode_labels
 from mcx.sentiment.languages import Language, find_language
 from mcx.sentiment.probability import likeliest_shares, log_shares, matching_bias, softmax
 from mcx.sentiment.source import fit_source
 from mcx.sentiment.spreading import spread_polarity
-from mcx.sentiment.target import Target
+from mcx.sentiment.target_domain import TargetDomain
 from mcx.sentiment.terms import LocalCorpus
 from mcx.text.tokens import tokenize
 
@@ -58,7 +58,10 @@ def _means(corpora: Corpora, pairs: list[tuple[str, str]], n_jobs: int) -> dict[
             classes, codes = encode_labels(labels, len(texts))
             source = fit_source(_corpus(texts, language, n_jobs), codes, 0 * codes, language.longest_term)
             for corpus in (corpora[name] for _, name in group):
-                target, truth = Target(source, _corpus(corpus.texts, language, n_jobs)), true_shares(corpus)
+                target, truth = (
+                    TargetDomain(source, _corpus(corpus.texts, language, n_jobs)),
+                    true_shares(corpus),
+                )
                 variants = [_spread(reading, target, target.estimate_shares())]
                 if reading == WHOLE:
                     variants += _other_adaptations(target, truth)
@@ -72,11 +75,11 @@ def _corpus(texts: list[str], language: Language, n_jobs: int) -> LocalCorpus:
     return LocalCorpus.of(tokenize(texts, n_jobs), language, n_jobs)
 
 
-def _spread(name: str, target: Target, shares: Array, **settings: int) -> Variant:
+def _spread(name: str, target: TargetDomain, shares: Array, **settings: int) -> Variant:
     return name, spread_polarity(target, shares, **settings)[0].logits(target.presence), shares
 
 
-def _other_adaptations(target: Target, truth: Array) -> Iterator[Variant]:
+def _other_adaptations(target: TargetDomain, truth: Array) -> Iterator[Variant]:
     source, estimate = target.source, target.estimate_shares()
     logits = target.scores(target.source_weights) + source.model.bias
     yield _spread("Balance given", target, truth)

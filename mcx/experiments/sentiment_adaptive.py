@@ -7,7 +7,8 @@ import numpy as np
 
 from mcx.datasets.reviews import LabelledTexts
 from mcx.evaluation.sentiment import SentimentScore, score_probabilities
-from mcx.evaluation.sentiment_corpora import (
+from mcx.evaluation.table import Table, show_interval
+from mcx.experiments.sentiment_corpora import (
     BLITZER,
     BLITZER_PAIRS,
     STARS,
@@ -19,7 +20,6 @@ from mcx.evaluation.sentiment_corpora import (
     subset,
     true_shares,
 )
-from mcx.evaluation.table import Table
 from mcx.sentiment.classifier import SentimentClassifier
 
 BALANCES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -147,10 +147,6 @@ class _Trials:
                 rows.append([name, *_percent(share, *np.mean(figures, axis=0))])
         columns = ["Pairs", "Positive", "Estimated", "Share error", "Macro-F1", "Macro-F1, adapted"]
         return Table("Targets resampled to other class balances, %", columns, rows, f"Means. {DEVELOPMENT}")
-
-
-def show_interval(interval: tuple[float, float]) -> str:
-    return "{:.1f} to {:.1f}".format(*_percent(*interval))
 
 
 def _score(model: Any, corpus: LabelledTexts) -> SentimentScore:

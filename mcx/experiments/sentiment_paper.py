@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from mcx._types import Array, bounds_of
-from mcx.evaluation.sentiment_corpora import BLITZER, BLITZER_PAIRS, Corpora
 from mcx.evaluation.table import Table
+from mcx.experiments.sentiment_corpora import BLITZER, BLITZER_PAIRS, Corpora
 from mcx.markov import MarkovChainClassifier
 from mcx.selection import SUPERVISED, TermSelector
 from mcx.sentiment.paper import paper_vectorizer, relative_frequencies

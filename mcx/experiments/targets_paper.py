@@ -103,7 +103,7 @@ class _Trial:
         self.domains = np.repeat(np.arange(len(corpora)), [len(corpus.texts) for corpus in corpora.values()])
         self.syntax, self.lexicon = parser.parse(texts), lexicon
         opinions = [each for corpus in corpora.values() for each in corpus.opinions]
-        self.marks = mark_opinions(texts, self.syntax._tokens, opinions)
+        self.marks = mark_opinions(texts, self.syntax.tokens, opinions)
 
     def run(self, features: Sequence[str], training: Array, tests: list[Array]) -> list[Scores]:
         syntax, marks = self._subset(training)
@@ -116,7 +116,7 @@ class _Trial:
             expressions = distinct(marks.expressions)
             if self.lexicon is not None:
                 expressions = lexicon_spans(
-                    syntax._tokens, StringTable([word.lower() for word in self.lexicon])
+                    syntax.tokens, StringTable([word.lower() for word in self.lexicon])
                 )
             if features == BASELINE:
                 found = baseline.extract(syntax, expressions)
@@ -128,17 +128,17 @@ class _Trial:
 
     def _subset(self, texts: Array) -> tuple[Annotations, Marks]:
         """Just these texts, numbered afresh."""
-        tokens, texts = self.syntax._tokens, np.sort(texts)
+        tokens, texts = self.syntax.tokens, np.sort(texts)
         spans = np.stack([tokens.text_bounds[texts], tokens.text_bounds[texts + 1]], axis=1)
         places, bounds = tokens_in(spans)
         shifts = bounds[:-1] - spans[:, 0]
-        whole, heads = self.syntax, self.syntax._heads[places]
+        whole, heads = self.syntax, self.syntax.heads[places]
         syntax = Annotations(
             tokens.excerpts(spans),
-            Labels(whole._tags.names, whole._tags.ids[places]),
-            whole._chunks[places],
+            Labels(whole.tags.names, whole.tags.ids[places]),
+            whole.chunks[places],
             np.where(heads < 0, -1, heads + shifts[owners_of(bounds)]),
-            Labels(whole._relations.names, whole._relations.ids[places]),
+            Labels(whole.relations.names, whole.relations.ids[places]),
         )
         marks = self.marks[np.isin(self.marks.texts, texts)]
         owners = np.searchsorted(texts, marks.texts)

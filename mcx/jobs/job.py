@@ -10,24 +10,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcx import __version__
 from mcx._archive import bundled
 from mcx._errors import DataWarning
 from mcx._files import refuse_overwrite, replacing
 from mcx._parallel import thread_count
+from mcx._version import __version__
 from mcx.analysis.batches import Batch, in_batches
 from mcx.analysis.models import Models
 from mcx.analysis.pipeline import run_batches
 from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
-from mcx.analysis.summary import Summary
+from mcx.analysis.summarizer import Summarizer
+from mcx.jobs.journal import Journal, remove_drafts
+from mcx.records.writers import open_writer, output_format
 from mcx.report.breakdowns import Breakdown, ByDate, ByGroup, ByRating
+from mcx.report.overview import Overview
 from mcx.report.page import render
 from mcx.tables.cells import as_text
 from mcx.tables.dates import find_day_first
-from mcx.tables.journal import Journal, remove_drafts
 from mcx.tables.reader import TableFile, open_table
-from mcx.tables.writers import open_writer, output_format
 
 log = logging.getLogger(__name__)
 
@@ -60,11 +61,12 @@ class Job:
     scheduler: str | None = None
     resume: bool = False
 
-    def run(self, progress: Progress) -> tuple[Summary, list[Breakdown]]:
+    def run(self, progress: Progress) -> Overview:
         """Read the file twice: to check it and draw the sample, and then to analyse it."""
         self._check_paths()
         thread_count(self.jobs)
-        summary = self._empty_summary()
+        summarizer = self._summarizer()
+        summary = summarizer.summary
         with ExitStack() as stack:
             others = [*self.keep, self.group_by, self.date_column, self.rating_column]
             table = stack.enter_context(open_table(self.file, [self.text_column, *others], **self.reading))
@@ -87,7 +89,7 @@ class Job:
             for batch, findings in parts:
                 if writer:
                     writer.write(batch, findings)
-                votes = summary._add(batch, findings)
+                votes = summarizer.add(batch, findings)
                 for position, breakdown in enumerate(breakdowns, 1 + len(keep)):
                     cells = [row[position] for row in batch.cells]
                     breakdown.add(batch.first_row, cells, findings.labels(), votes)
@@ -96,10 +98,11 @@ class Job:
                 raise ValueError(f"{table.name} changed while it was being read")
             for breakdown in breakdowns:
                 breakdown.finish()
+            overview = Overview.of(summary, breakdowns, caveats)
             if page:
-                page.write(render(Path(table.name).name, summary, breakdowns, caveats).encode())
+                page.write(render(Path(table.name).name, overview).encode())
                 page.flush()
-        return summary, breakdowns
+        return overview
 
     def _written_files(self) -> list[Path]:
         """The outputs that are regular files. Progress is kept beside the first."""
@@ -121,11 +124,11 @@ class Job:
                 "--resume needs the file that the interrupted run was writing; give -o or --report"
             )
 
-    def _empty_summary(self) -> Summary:
+    def _summarizer(self) -> Summarizer:
         if self.aspects is None:
-            return Summary()
+            return Summarizer()
         try:
-            return Summary(json.loads(self.aspects.read_bytes()))
+            return Summarizer(json.loads(self.aspects.read_bytes()))
         except (ValueError, TypeError, RecursionError) as error:
             example = '{"battery": ["charge", "power"]}'
             raise ValueError(f"{self.aspects} must hold JSON such as {example}: {error}") from None

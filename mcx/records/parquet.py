@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from mcx._types import POLARITIES, Array
 from mcx.analysis.batches import Batch, Findings
 from mcx.tables.cells import as_text
-from mcx.tables.writers import span_texts
 
 ROW_GROUP_BYTES = 16 << 20
 
@@ -45,8 +44,8 @@ class ParquetWriter:
     def write(self, batch: Batch, findings: Findings) -> None:
         table, blank = findings.opinions, findings.sentiments < 0
         fields = [
-            _spans(batch, findings, table.targets),
-            _spans(batch, findings, table.expressions),
+            _spans(batch, table.bounds, table.targets),
+            _spans(batch, table.bounds, table.expressions),
             pa.array(POLARITIES).take(pa.array(table.polarities, mask=table.polarities < 0)),
             pa.array(table.confidences),
         ]
@@ -76,8 +75,8 @@ class ParquetWriter:
             self._writer.write_table(pa.Table.from_batches(waiting))
 
 
-def _spans(batch: Batch, findings: Findings, spans: Array) -> pa.StructArray:
-    fields = [pa.array(spans[:, 0]), pa.array(spans[:, 1]), _strings(span_texts(batch, findings, spans))]
+def _spans(batch: Batch, bounds: Array, spans: Array) -> pa.StructArray:
+    fields = [pa.array(spans[:, 0]), pa.array(spans[:, 1]), _strings(batch.excerpts(bounds, spans))]
     return pa.StructArray.from_arrays(fields, fields=list(_SPAN), mask=pa.array(spans[:, 0] < 0))
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from mcx._files import replacing
-from mcx._types import POLARITIES, StrPath, owners_of
+from mcx._types import POLARITIES, StrPath
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.highlight import printable
 from mcx.tables.cells import as_text
@@ -59,7 +59,7 @@ def open_writer(
         if os.fspath(path).lower().endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0))
         if format == "parquet":
-            from mcx.tables.parquet_writer import ParquetWriter
+            from mcx.records.parquet import ParquetWriter
 
             kept = {name: types.get(column) for name, column in zip(names, keep, strict=True)}
             yield stack.enter_context(closing(ParquetWriter(file, kept, classes)))
@@ -138,20 +138,13 @@ class CsvWriter:
         self._file.write(buffer.getvalue().encode(errors="replace"))
 
 
-def span_texts(batch: Batch, findings: Findings, spans: Any) -> list[str]:
-    """The words of one span of each opinion; the empty string where it has none."""
-    texts = [text or "" for text in batch.texts]
-    places = zip(owners_of(findings.opinions.bounds).tolist(), *spans.T.tolist(), strict=True)
-    return [texts[owner][start:end] for owner, start, end in places]
-
-
 def _opinions_as_json(batch: Batch, findings: Findings) -> list[str]:
     table = findings.opinions
 
     def as_json(spans: Any) -> list[str]:
         return [
             f'{{"start": {start}, "end": {end}, "text": {quoted(words)}}}' if start >= 0 else "null"
-            for start, end, words in zip(*spans.T.tolist(), span_texts(batch, findings, spans), strict=True)
+            for start, end, words in zip(*spans.T.tolist(), batch.excerpts(table.bounds, spans), strict=True)
         ]
 
     names = [*map(quoted, POLARITIES), "null"]
@@ -167,7 +160,7 @@ def _phrases(batch: Batch, findings: Findings, polarity: str) -> list[str]:
     """For each text, its opinions of one polarity as ``lid: flimsy; too loud``."""
     table, wanted = findings.opinions, POLARITIES.index(polarity)
     pairs = zip(
-        *(span_texts(batch, findings, spans) for spans in (table.targets, table.expressions)), strict=True
+        *(batch.excerpts(table.bounds, spans) for spans in (table.targets, table.expressions)), strict=True
     )
     phrases = [
         ": ".join(filter(None, pair)) if code == wanted else ""

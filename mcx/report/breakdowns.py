@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import Any, ClassVar
 
 from mcx._errors import DataWarning
-from mcx.analysis.summary import Vote
+from mcx.analysis.summarizer import Vote
 from mcx.analysis.tally import Tally
 from mcx.tables.cells import Unreadable, as_label, as_rating, label_key, rating_polarity, rating_scale
 from mcx.tables.dates import as_day

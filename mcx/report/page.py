@@ -1,17 +1,16 @@
 """The report: one HTML page that needs no network. Every list in it is capped, so its size is too."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
-from mcx import __version__
+from mcx._version import __version__
 from mcx.analysis.aspects import Aspect, Aspects, Quote, salience, wilson
 from mcx.analysis.highlight import highlight, printable
-from mcx.analysis.naming import GENERAL
 from mcx.analysis.summary import NEGATIVE, POSITIVE, Summary
-from mcx.report.breakdowns import Breakdown, Slice
+from mcx.report.breakdowns import Slice
+from mcx.report.overview import Overview
 
 MAX_ASPECTS = 200
 MAX_GROUPS = 30
@@ -32,22 +31,21 @@ class Point(NamedTuple):
     high: float
 
 
-def render(title: str, summary: Summary, breakdowns: list[Breakdown], caveats: Sequence[str] = ()) -> str:
-    by_key = summary._by_key()
-    general = by_key.pop(GENERAL, None)
+def render(title: str, overview: Overview) -> str:
+    summary, by_key = overview.summary, overview.aspects
     aspects = Aspects(by_key.values())
     likes, dislikes = aspects.likes(HEADLINE_ASPECTS), aspects.dislikes(HEADLINE_ASPECTS)
     wanted = {aspect.name for aspect in (*likes, *dislikes, *aspects.dislikes(MAX_ASPECTS // 4))}
     chosen = sorted(aspects, key=lambda aspect: aspect.name not in wanted)[:MAX_ASPECTS]
     listed = sorted(chosen, key=lambda aspect: -aspect.reviews)
     classes = _classes(summary)
-    sections = {breakdown.kind: breakdown for breakdown in breakdowns}
+    sections = {breakdown.kind: breakdown for breakdown in overview.breakdowns}
     page = (
         _environment()
         .get_template("report.html")
         .render(
             title=title,
-            caveats=caveats,
+            caveats=overview.caveats,
             version=__version__,
             overall=Slice("", summary.sentiments),
             rows=summary.rows,
@@ -56,11 +54,11 @@ def render(title: str, summary: Summary, breakdowns: list[Breakdown], caveats: S
             polar={"positive", "negative"} <= set(classes),
             likes=_with_quotes(likes, "positive"),
             dislikes=_with_quotes(dislikes, "negative"),
-            general=general,
+            general=overview.general,
             aspects=listed,
             anchors={aspect.name: f"aspect-{number}" for number, aspect in enumerate(listed)},
             aspect_count=len(aspects),
-            exact=summary._reviews.exact,
+            exact=summary.mentions.exact,
             sections=sections,
             most_groups=MAX_GROUPS,
             standing_out=lambda group, side: _standing_out(group, side, by_key),

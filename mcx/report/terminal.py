@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mcx.analysis.aspects import Aspect, Aspects
-from mcx.analysis.naming import GENERAL
-from mcx.analysis.summary import Summary
-from mcx.report.breakdowns import Breakdown, ByRating, Slice
+from mcx.report.breakdowns import ByRating, Slice
+from mcx.report.overview import Overview
 
 SHOWN_ASPECTS = 8
 SHOWN_SLICES = 12
@@ -17,15 +16,16 @@ EXPRESSIONS_WIDTH = 40
 Painter = Callable[[str, str], str]
 
 
-def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter | None) -> Iterator[str]:
+def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
     """With a `paint`, the lines have colour and bars."""
+    summary = overview.summary
     style = paint or (lambda text, role: text)
     overall = Slice("", summary.sentiments)
     blank = summary.rows - overall.reviews
     counted = style(f"{overall.reviews:,} review{'s' * (overall.reviews != 1)}", "heading")
     yield f"{counted}: {_shares(overall)}" + (f" ({blank:,} more had no text)" if blank else "")
 
-    aspects = Aspects(aspect for key, aspect in summary._by_key().items() if key != GENERAL)
+    aspects = Aspects(overview.aspects.values())
     lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
     width = max([10, *(len(_plain(aspect.name, 24)) for shown in lists.values() for aspect in shown)])
     for (polarity, shown), title in zip(lists.items(), ("Likes", "Dislikes"), strict=True):
@@ -39,7 +39,7 @@ def summary_lines(summary: Summary, breakdowns: list[Breakdown], paint: Painter 
             name = _plain(aspect.name, 24)
             yield f"  {name:<{width}} {aspect.praise:>7,} {aspect.criticism:>10,}  {drawn}{words}"
 
-    for breakdown in breakdowns:
+    for breakdown in overview.breakdowns:
         slices = [part for part in breakdown.slices() if part.reviews]
         slices = slices[-SHOWN_SLICES:] if breakdown.kind == "date" else slices[:SHOWN_SLICES]
         if slices:

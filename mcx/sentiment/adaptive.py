@@ -15,7 +15,7 @@ from mcx.sentiment.presence import Corpus
 from mcx.sentiment.probability import log_shares, softmax
 from mcx.sentiment.source import Source
 from mcx.sentiment.spreading import spread_polarity
-from mcx.sentiment.target import Target
+from mcx.sentiment.target_domain import TargetDomain
 from mcx.sentiment.terms import LocalCorpus
 from mcx.text.tokens import Tokens
 
@@ -42,7 +42,7 @@ class AdaptiveModel:
 
     def adapted(self, corpus: Corpus, prior: Array | None) -> Self:
         """Adapt the source model afresh, so that no earlier target leaves a trace."""
-        target = Target(self.source, corpus)
+        target = TargetDomain(self.source, corpus)
         if len(target.distinct) < FEWEST_TEXTS:
             found = f"the target has {len(target.distinct)} usable, distinct texts"
             return self._fall_back(f"{found}, and adapting needs {FEWEST_TEXTS}", prior)
@@ -66,21 +66,21 @@ class AdaptiveModel:
     def probabilities(self, tokens: Tokens, n_jobs: int | None) -> Array:
         return softmax(self.linear.logits(self.corpus(tokens, n_jobs).find(self.linear.vocabulary)))
 
-    def _state(self) -> State:
-        state = {"language": self.language, "source": self.source._state(), "shares": self.shares}
+    def to_state(self) -> State:
+        state = {"language": self.language, "source": self.source.to_state(), "shares": self.shares}
         if self.target_terms is not None:
-            state |= {"linear": self.linear._state(), "target_terms": self.target_terms.astype(np.int32)}
+            state |= {"linear": self.linear.to_state(), "target_terms": self.target_terms.astype(np.int32)}
         return state
 
     @classmethod
-    def _from_state(cls, state: State, n_classes: int) -> Self:
+    def from_state(cls, state: State, n_classes: int) -> Self:
         find_language(state["language"])
-        source = Source._from_state(state["source"], n_classes)
+        source = Source.from_state(state["source"], n_classes)
         shares = stored_array(state, "shares", np.float64, (n_classes,))
         require((shares >= 0).all() and np.isclose(shares.sum(), 1), "the shares do not sum to 1")
         if "linear" not in state:
             return cls.unadapted(state["language"], source, shares)
-        linear = Linear._from_state(state["linear"], n_classes)
+        linear = Linear.from_state(state["linear"], n_classes)
         terms = stored_array(state, "target_terms", np.int32, (None,), within=(0, len(linear.vocabulary)))
         return cls(state["language"], source, shares, linear, terms)
 

@@ -60,6 +60,7 @@ class SentimentClassifier(Estimator):
     """
 
     _kind = "classifier"
+    _fitted_parts = ("_model",)
     _model: "AdaptiveModel | PaperModel"
 
     def __init__(
@@ -272,7 +273,7 @@ class SentimentClassifier(Estimator):
         return {
             "params": self.get_params() | {"prior": None if prior is None else prior.tolist()},
             "classes": self.classes_,
-            "adaptive" if isinstance(self._model, AdaptiveModel) else "paper": self._model._state(),
+            "adaptive" if isinstance(self._model, AdaptiveModel) else "paper": self._model.to_state(),
         }
 
     @classmethod
@@ -283,10 +284,10 @@ class SentimentClassifier(Estimator):
         require(len(encode(classes, len(classes), "classes")[0]) == len(classes), "a class is repeated")
         thread_count(model.n_jobs)
         if "adaptive" in state:
-            model._model = AdaptiveModel._from_state(state["adaptive"], len(classes))
+            model._model = AdaptiveModel.from_state(state["adaptive"], len(classes))
         else:
             from mcx.sentiment.paper import PaperModel
 
-            model._model = PaperModel._from_state(state["paper"], len(classes))
+            model._model = PaperModel.from_state(state["paper"], len(classes))
         model.classes_ = classes
         return model

@@ -35,11 +35,11 @@ class Linear:
     def _table(self) -> Array:
         return self.weights.astype(np.float64)
 
-    def _state(self) -> State:
-        return {"vocabulary": self.vocabulary._state(), "weights": self.weights, "bias": self.bias}
+    def to_state(self) -> State:
+        return {"vocabulary": self.vocabulary.to_state(), "weights": self.weights, "bias": self.bias}
 
     @classmethod
-    def _from_state(cls, state: State, n_classes: int) -> Self:
-        vocabulary = Vocabulary._from_state(state["vocabulary"])
+    def from_state(cls, state: State, n_classes: int) -> Self:
+        vocabulary = Vocabulary.from_state(state["vocabulary"])
         weights = stored_array(state, "weights", np.float32, (len(vocabulary), n_classes))
         return cls(vocabulary, weights, stored_array(state, "bias", np.float32, (n_classes,)))

@@ -74,11 +74,11 @@ class PaperModel:
             Contribution(names[s], span, float(weights[s])) for s, span in zip(states, spans, strict=True)
         ]
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"vectorizer": self.vectorizer, "selector": self.selector, "chain": self.chain}
 
     @classmethod
-    def _from_state(cls, state: State, n_classes: int) -> Self:
+    def from_state(cls, state: State, n_classes: int) -> Self:
         model = cls(**state)
         kinds = {"vectorizer": Vectorizer, "selector": TermSelector, "chain": MarkovChainClassifier}
         require(

@@ -31,17 +31,17 @@ class Source:
     shares: Array  # of the classes, among the labelled texts
     cells: Array  # for each class, the pairs of a text and a term that it holds
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {
-            "model": self.model._state(),
+            "model": self.model.to_state(),
             "rates": self.rates,
             "shares": self.shares,
             "cells": self.cells,
         }
 
     @classmethod
-    def _from_state(cls, state: State, n_classes: int) -> Self:
-        model = Linear._from_state(state["model"], n_classes)
+    def from_state(cls, state: State, n_classes: int) -> Self:
+        model = Linear.from_state(state["model"], n_classes)
         rates = stored_array(state, "rates", np.float32, model.weights.shape)
         shares = stored_array(state, "shares", np.float64, (n_classes,))
         cells = stored_array(state, "cells", np.int64, (n_classes,), within=(0, 1 << 50))
@@ -58,33 +58,33 @@ def fit_source(
         raise ValueError(f"the {len(labels):,} labelled texts hold no words to learn from")
     presence = corpus.find(vocabulary)
     members = np.eye(labels.max() + 1)[labels]
-    importance = _importance(labels, domains)
+    sample_weight = _balancing_weights(labels, domains)
 
     # One column for each fold that is held out, and a last one that trains on everything. Copies of a text
     # share a fold, or they would make the held-out scores look better than they are.
     marks = fingerprints(presence, len(vocabulary))
     folds = marks % FOLDS
-    training = importance[:, None] * (folds[:, None] != np.arange(FOLDS + 1))
+    training = sample_weight[:, None] * (folds[:, None] != np.arange(FOLDS + 1))
     if members.shape[1] == 2:
         weights, bias, held_out = _fit_class(presence, members[:, 1:], training, folds, steps)
         fits = [[-weights, 1 - bias, 1 - held_out], [weights, bias, held_out]]
     else:
         fits = [_fit_class(presence, member[:, None], training, folds, steps) for member in members.T]
     weights, bias, held_out = (np.stack(parts, axis=-1) for parts in zip(*fits, strict=True))
-    slope, shift = calibrate(held_out, labels, importance)
+    slope, shift = calibrate(held_out, labels, sample_weight)
     n_distinct = len(np.unique(marks))
     shift *= n_distinct / (n_distinct + FEW_TEXTS)
 
     weights = slope * (weights - weights.mean(axis=1, keepdims=True))
     bias = slope * bias + shift
     model = Linear(vocabulary, weights.astype(np.float32), (bias - bias.mean()).astype(np.float32))
-    weighted = members * importance[:, None]
+    weighted = members * sample_weight[:, None]
     rates = presence.per_term(weighted * presence.scales[:, None]) / weighted.sum(axis=0)
     cells = presence.per_term(members).sum(axis=0).astype(np.int64)
     return Source(model, rates.astype(np.float32), members.mean(axis=0), cells)
 
 
-def _importance(labels: Array, domains: Array) -> Array:
+def _balancing_weights(labels: Array, domains: Array) -> Array:
     """Weigh the texts so that the classes count equally, overall and within each domain.
 
     Otherwise the topic words of a domain with many complaints would themselves count as complaints.

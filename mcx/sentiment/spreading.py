@@ -5,7 +5,7 @@ import numpy as np
 from mcx._types import Array
 from mcx.sentiment.linear import Linear
 from mcx.sentiment.probability import matching_bias, softmax, spread
-from mcx.sentiment.target import Target
+from mcx.sentiment.target_domain import TargetDomain
 
 ROUNDS = 2
 SEED_SHARE = 0.9  # of the texts expected in a class, the surest part that speaks for it
@@ -16,7 +16,7 @@ SHARPENING = 1.1  # the spread of the adapted logits, against the source's
 TINY = 1e-9
 
 
-def spread_polarity(target: Target, shares: Array, rounds: int = ROUNDS) -> tuple[Linear, Array]:
+def spread_polarity(target: TargetDomain, shares: Array, rounds: int = ROUNDS) -> tuple[Linear, Array]:
     """Return the source model plus the polarities that the target's own texts give to their terms.
 
     Also returns the scores of the usable texts, each as if the model had not seen it.
@@ -55,7 +55,7 @@ def _centred(by_class: Array) -> Array:
     return by_class - by_class.mean(axis=1, keepdims=True)
 
 
-def _seeds(target: Target, logits: Array, shares: Array) -> Array:
+def _seeds(target: TargetDomain, logits: Array, shares: Array) -> Array:
     """Choose each class's surest texts, in proportion to its share. Returns a texts-by-classes mask."""
     probabilities = softmax(logits[target.distinct] + matching_bias(logits[target.usable], shares))
     seeds = np.zeros(logits.shape, dtype=bool)
@@ -66,7 +66,7 @@ def _seeds(target: Target, logits: Array, shares: Array) -> Array:
     return seeds
 
 
-def _source_leaning(target: Target) -> Array:
+def _source_leaning(target: TargetDomain) -> Array:
     """The square root of each term's smoothed count ratio in the source, for each class against the rest."""
     n_classes = target.source_rates.shape[1]
     totals = np.maximum(target.source_rates.sum(axis=0), TINY)

@@ -1,4 +1,4 @@
-"""Unlabelled texts beside a source model, and the estimate of their class balance."""
+"""The target domain: unlabelled texts beside a source model, and the estimate of their class balance."""
 
 from functools import cached_property
 
@@ -20,7 +20,7 @@ GAINS = (1.0, 20.0)
 TINY = 1e-12
 
 
-class Target:
+class TargetDomain:
     """The target's texts, with the source's figures laid out over the vocabulary of both."""
 
     def __init__(self, source: Source, corpus: Corpus) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, overload
 import numpy as np
 
 from mcx._ext.tables import StringTable
+from mcx._legacy import RenamedFields
 from mcx._types import Array, Coded, Span, owners_of
 from mcx.crf.templates import string_keys
 from mcx.datasets.conllu import Tree
@@ -51,20 +52,20 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Annotations(Sequence[list[Word]]):
+class Annotations(RenamedFields, Sequence[list[Word]]):
     """The words of each text, with parts of speech, noun phrases and a tree for each sentence.
 
     ``annotations[i]`` builds text i's list of `Word`. Underneath are flat arrays, aligned with the tokens.
     """
 
-    _tokens: Tokens
-    _tags: Labels
-    _chunks: Array  # int32, into CHUNK_NAMES
-    _heads: Array  # int32: a token of the same sentence, counted through all texts; -1 for a root
-    _relations: Labels
+    tokens: Tokens
+    tags: Labels
+    chunks: Array  # int32, into CHUNK_NAMES
+    heads: Array  # int32: a token of the same sentence, counted through all texts; -1 for a root
+    relations: Labels
 
     @classmethod
-    def _from_trees(cls, tokens: Tokens, trees: Sequence[Tree]) -> Self:
+    def from_trees(cls, tokens: Tokens, trees: Sequence[Tree]) -> Self:
         """Attach one tree to each sentence of `tokens`."""
         heads = np.array([head for tree in trees for head in tree.heads], dtype=np.int32)
         starts = tokens.sentence_bounds[owners_of(tokens.sentence_bounds)]
@@ -77,16 +78,16 @@ class Annotations(Sequence[list[Word]]):
         )
 
     @classmethod
-    def _blank(cls, tokens: Tokens) -> Self:
+    def blank(cls, tokens: Tokens) -> Self:
         """For a language with no parser: every word is an untagged root."""
         zeros = np.zeros(len(tokens), dtype=np.int32)
         return cls(tokens, Labels(["X"], zeros), zeros, zeros - 1, Labels(["root"], zeros))
 
     def __len__(self) -> int:
-        return self._tokens.n_texts
+        return self.tokens.n_texts
 
     def __repr__(self) -> str:
-        return f"<Annotations of {len(self)} texts, {len(self._tokens)} words>"
+        return f"<Annotations of {len(self)} texts, {len(self.tokens)} words>"
 
     @overload
     def __getitem__(self, index: int) -> list[Word]: ...
@@ -96,16 +97,16 @@ class Annotations(Sequence[list[Word]]):
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
             return [self[text] for text in chosen]
-        tokens = self._tokens
+        tokens = self.tokens
         first, last = tokens.text_bounds[chosen : chosen + 2].tolist()
         return [
             Word(
                 tokens.words[tokens.ids[at]],
                 Span(int(tokens.starts[at]), int(tokens.ends[at])),
-                self._tags.names[self._tags.ids[at]],
-                CHUNK_NAMES[self._chunks[at]],
-                int(self._heads[at]) - first if self._heads[at] >= 0 else None,
-                self._relations.names[self._relations.ids[at]],
+                self.tags.names[self.tags.ids[at]],
+                CHUNK_NAMES[self.chunks[at]],
+                int(self.heads[at]) - first if self.heads[at] >= 0 else None,
+                self.relations.names[self.relations.ids[at]],
             )
             for at in range(first, last)
         ]

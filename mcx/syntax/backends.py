@@ -38,8 +38,10 @@ class _Outside(BaseParser):
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_loaded": None}
+    def __getstate__(self) -> Any:
+        version, attributes, state = super().__getstate__()
+        attributes.pop("_loaded", None)
+        return version, attributes, state
 
     def _state(self) -> State:
         return {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in self.get_params().items()}
@@ -57,7 +59,7 @@ class _Library(_Outside):
         # The libraries encode words as UTF-8, which has no lone surrogates.
         sentences = [[word.encode(errors="replace").decode() for word in each] for each in tokens.sentences()]
         with _LIBRARY_LOCK:
-            return Annotations._from_trees(tokens, self._trees(sentences) if sentences else [])
+            return Annotations.from_trees(tokens, self._trees(sentences) if sentences else [])
 
     def _trees(self, sentences: list[list[str]]) -> list[Tree]:
         raise NotImplementedError
@@ -186,13 +188,13 @@ class ConlluParser(_Outside):
         cut = Tokens.from_sentences([tree.words for tree in trees])
         starts, ends = np.array(spans, dtype=np.int32).reshape(-1, 2).T.copy()
         tokens = Tokens(cut.words, cut.ids, starts, ends, cut.sentence_bounds, bounds_of(counts))
-        return Annotations._from_trees(tokens, trees)
+        return Annotations.from_trees(tokens, trees)
 
     def _annotate(self, tokens: Tokens) -> Annotations:
         known, _ = self._resource()
         by_words = {tuple(Tokens.plain(tree.words)): tree for tree in known.values()}
         try:
-            return Annotations._from_trees(tokens, [by_words[tuple(words)] for words in tokens.sentences()])
+            return Annotations.from_trees(tokens, [by_words[tuple(words)] for words in tokens.sentences()])
         except KeyError as error:
             raise ValueError(f"{self.path} has no sentence with the words {error!s:.80}") from None
 

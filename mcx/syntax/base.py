@@ -27,15 +27,15 @@ class BaseParser(Estimator):
 
     def _score_trees(self, trees: Sequence[Tree]) -> dict[str, float]:
         gold = annotations_of(trees)
-        predicted = self._annotate(gold._tokens)
-        attached = predicted._heads == gold._heads
+        predicted = self._annotate(gold.tokens)
+        attached = predicted.heads == gold.heads
         return {
-            "upos": float(np.mean(predicted._tags.strings() == gold._tags.strings())),
+            "upos": float(np.mean(predicted.tags.strings() == gold.tags.strings())),
             "uas": float(np.mean(attached)),
-            "las": float(np.mean(attached & (predicted._relations.strings() == gold._relations.strings()))),
+            "las": float(np.mean(attached & (predicted.relations.strings() == gold.relations.strings()))),
         }
 
-    def _hurried(self) -> Self:
+    def _faster(self) -> Self:
         """A version that gives up a little accuracy for speed, if there is one."""
         return self
 
@@ -48,4 +48,4 @@ class BaseParser(Estimator):
 
 def annotations_of(trees: Sequence[Tree]) -> Annotations:
     """A treebank's own words and syntax."""
-    return Annotations._from_trees(Tokens.from_sentences([tree.words for tree in trees]), trees)
+    return Annotations.from_trees(Tokens.from_sentences([tree.words for tree in trees]), trees)

@@ -33,10 +33,10 @@ def learn_classes(tokens: Tokens) -> WordTable:
     together.data = np.log(together.data / expected).clip(0)
     left, values, _ = randomized_svd(normalize(together.tocsr()), DIMENSIONS, random_state=0)
     vectors = normalize(left * np.sqrt(values)).astype(np.float32)
-    importance = np.log(counts[frequent]) ** 2
+    sample_weight = np.log(counts[frequent]) ** 2
     classes = [
         KMeans(min(size, len(frequent) // 4), max_iter=30, random_state=0).fit_predict(
-            vectors, None, importance
+            vectors, None, sample_weight
         )
         for size in CLASS_COLUMNS.values()
     ]

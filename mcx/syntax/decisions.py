@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
 from mcx._ext import arcs
-from mcx.crf.simd import address_of
+from mcx._kernels.simd import address_of
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _TURNS = (0, 13, 29, 43)  # bits, for each of a template's four values

@@ -6,9 +6,9 @@ import numpy as np
 
 from mcx._ext import arcs
 from mcx._ext.tables import combined
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import at
 from mcx._types import Array
-from mcx.crf.simd import at
 from mcx.syntax.decisions import best_class
 
 N_GIVEN, N_FIELDS = len(arcs.GIVEN), len(arcs.FIELDS)

@@ -49,7 +49,7 @@ MORE_RELATIONS = """
 EPOCHS = 12
 MARGIN = 50
 CLEAR = 200  # the lead, in stored weights, at which the quick classifier decides alone
-HURRIED_CLEAR = 80
+FAST_CLEAR = 80
 BITS = 20  # the largest table has at most 2**BITS rows
 SMALLEST = 3  # a row with only smaller stored weights is dropped
 DROPOUT = 0.15
@@ -91,11 +91,11 @@ class Perceptron:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.patterns, self.weights)  # without what is cached
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"patterns": list(self.patterns), "weights": self.weights}
 
     @classmethod
-    def _from_state(cls, state: State, width: int) -> Self:
+    def from_state(cls, state: State, width: int) -> Self:
         weights = stored_array(state, "weights", np.int16, (None, width))
         model = cls(stored_strings(state, "patterns"), weights)
         require(len(weights) > 1 and len(weights).bit_count() == 1, "the parser's table has the wrong size")
@@ -149,8 +149,8 @@ class DependencyModel:
         ]
         return cls(averaged, CLEAR, names)
 
-    def hurried(self) -> Self:
-        return replace(self, clear=HURRIED_CLEAR)
+    def faster(self) -> Self:
+        return replace(self, clear=FAST_CLEAR)
 
     def parse(self, columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> tuple[Array, Labels]:
         room = np.diff(bounds).max(initial=0) + 3
@@ -162,18 +162,18 @@ class DependencyModel:
         )
         return found[0], Labels(["root", *self.names], found[1] + 1)
 
-    def _state(self) -> State:
-        perceptrons = [each._state() for each in self.perceptrons]
+    def to_state(self) -> State:
+        perceptrons = [each.to_state() for each in self.perceptrons]
         return {"perceptrons": perceptrons, "clear": self.clear, "names": list(self.names)}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         names, clear = stored_strings(state, "names"), state["clear"]
         require(1 <= len(names) <= arcs.MAX_RELATIONS, "the parser has too many relations")
         require(isinstance(clear, int) and 0 <= clear < 2**31, "the parser's lead is out of range")
         widths = [arcs.MOVE_WIDTH] * 2 + [len(names) + 1] * 2
         return cls(
-            [Perceptron._from_state(*each) for each in zip(state["perceptrons"], widths, strict=True)],
+            [Perceptron.from_state(*each) for each in zip(state["perceptrons"], widths, strict=True)],
             clear,
             names,
         )

@@ -54,6 +54,8 @@ class Parser(BaseParser):
     [('The', 'DET', 1, 'det'), ('fan', 'NOUN', 3, 'nsubj')]
     """
 
+    _fitted_parts = ("_classes", "_tagger", "_chunker", "_dependencies")
+
     def __init__(self, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
 
@@ -77,26 +79,26 @@ class Parser(BaseParser):
 
         copied = np.arange(0, len(trees), CARELESS_EVERY)
         gold = annotations_of(trees + [careless(trees[index]) for index in copied])
-        columns = spelling_columns(gold._tokens) | classes.columns(gold._tokens)
-        bounds = gold._tokens.sentence_bounds
+        columns = spelling_columns(gold.tokens) | classes.columns(gold.tokens)
+        bounds = gold.tokens.sentence_bounds
         folds = np.concatenate([np.arange(len(trees)), copied]) * FOLDS // len(trees)
-        tags = self._held_out_tags(columns, bounds, gold._tags, folds)
+        tags = self._held_out_tags(columns, bounds, gold.tags, folds)
         columns["tag"] = tags.keys()
 
-        self._classes, self._tagger = classes, self._fit_tagger(columns, bounds, gold._tags)
+        self._classes, self._tagger = classes, self._fit_tagger(columns, bounds, gold.tags)
         settings = Settings(c2=1.0, delta=1e-3, n_jobs=self.n_jobs)
         self._chunker = Labeller.fit(
-            CHUNK_TEMPLATES, columns, bounds, gold._chunks, len(CHUNK_NAMES), settings
+            CHUNK_TEMPLATES, columns, bounds, gold.chunks, len(CHUNK_NAMES), settings
         )
-        self._dependencies = DependencyModel.fit(columns, tags, bounds, gold._heads, gold._relations)
-        self.tags_ = list(gold._tags.names)
+        self._dependencies = DependencyModel.fit(columns, tags, bounds, gold.heads, gold.relations)
+        self.tags_ = list(gold.tags.names)
         return self
 
-    def _hurried(self) -> Self:
+    def _faster(self) -> Self:
         self._require_fitted()
-        hurried = copy.copy(self)
-        hurried._dependencies = self._dependencies.hurried()
-        return hurried
+        faster = copy.copy(self)
+        faster._dependencies = self._dependencies.faster()
+        return faster
 
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
         tokens = tokenize(texts, n_jobs)
@@ -108,13 +110,13 @@ class Parser(BaseParser):
             lambda block: self._annotate(tokens.excerpts(spans[slice(*block)])), ranges, n_jobs
         )
         firsts = tokens.text_bounds[[first for first, _ in ranges]].tolist()
-        heads = [np.where(p._heads < 0, -1, p._heads + first) for p, first in zip(parts, firsts, strict=True)]
+        heads = [np.where(p.heads < 0, -1, p.heads + first) for p, first in zip(parts, firsts, strict=True)]
         return Annotations(
             tokens,
-            Labels(self.tags_, np.concatenate([part._tags.ids for part in parts])),
-            np.concatenate([part._chunks for part in parts]),
+            Labels(self.tags_, np.concatenate([part.tags.ids for part in parts])),
+            np.concatenate([part.chunks for part in parts]),
             np.concatenate(heads),
-            Labels(parts[0]._relations.names, np.concatenate([part._relations.ids for part in parts])),
+            Labels(parts[0].relations.names, np.concatenate([part.relations.ids for part in parts])),
         )
 
     def _annotate(self, tokens: Tokens) -> Annotations:
@@ -148,20 +150,20 @@ class Parser(BaseParser):
         return {
             "params": self.get_params(),
             "tags": self.tags_,
-            "classes": self._classes._state(),
-            "tagger": self._tagger._state(),
-            "chunker": self._chunker._state(),
-            "dependencies": self._dependencies._state(),
+            "classes": self._classes.to_state(),
+            "tagger": self._tagger.to_state(),
+            "chunker": self._chunker.to_state(),
+            "dependencies": self._dependencies.to_state(),
         }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         parser, columns = cls(**state["params"]), [*SPELLING_COLUMNS, *CLASS_COLUMNS]
         parser.tags_ = stored_strings(state, "tags")
-        parser._classes = WordTable._from_state(state["classes"], CLASS_COLUMNS)
-        parser._tagger = Labeller._from_state(state["tagger"], len(parser.tags_), columns)
-        parser._chunker = Labeller._from_state(state["chunker"], len(CHUNK_NAMES), [*columns, "tag"])
-        parser._dependencies = DependencyModel._from_state(state["dependencies"])
+        parser._classes = WordTable.from_state(state["classes"], CLASS_COLUMNS)
+        parser._tagger = Labeller.from_state(state["tagger"], len(parser.tags_), columns)
+        parser._chunker = Labeller.from_state(state["chunker"], len(CHUNK_NAMES), [*columns, "tag"])
+        parser._dependencies = DependencyModel.from_state(state["dependencies"])
         return parser
 
 

@@ -1,4 +1,4 @@
-"""Users' files, in and out.
+"""Read users' files.
 
 `reader.open_table` streams the rows of any supported file. `labelled.read_texts` and
 `labelled.read_labelled` read one whole, for training.

@@ -30,7 +30,7 @@ class ZhuangBaseline:
 
     def extract(self, syntax: Annotations, expressions: Array) -> Array:
         """Return the targets, as spans of tokens. Adjacent words merge."""
-        forest, tokens = _Forest(syntax), syntax._tokens
+        forest, tokens = _Forest(syntax), syntax.tokens
         found = np.zeros(len(tokens), dtype=bool)
         sentences = enclosing(expressions, tokens.sentence_bounds)
         for expression, sentence in zip(expressions.tolist(), sentences.tolist(), strict=True):
@@ -46,9 +46,9 @@ class ZhuangBaseline:
 
 class _Forest:
     def __init__(self, syntax: Annotations) -> None:
-        self.words = [word.lower() for sentence in syntax._tokens.sentences() for word in sentence]
-        self.tags, self.relations = syntax._tags.strings().tolist(), syntax._relations.strings().tolist()
-        self.heads = syntax._heads.tolist()
+        self.words = [word.lower() for sentence in syntax.tokens.sentences() for word in sentence]
+        self.tags, self.relations = syntax.tags.strings().tolist(), syntax.relations.strings().tolist()
+        self.heads = syntax.heads.tolist()
 
     def shortest_path(self, token: int, expression: list[int]) -> list[Path]:
         """From the token to the nearest word of the expression, if there is a way: none or one."""

@@ -8,7 +8,7 @@ from mcx._types import Array, tokens_in
 from mcx.crf.labeller import Labeller
 from mcx.targets import finder as crfs
 from mcx.targets.context import Context
-from mcx.targets.spans import Likely, without_overlaps
+from mcx.targets.spans import Likely, span_keys, unique_spans, without_overlaps
 
 SPAN_FLOOR = 0.03
 EXPRESSION_FLOOR = 0.15  # of an expression's being there at all, whatever its exact ends
@@ -72,9 +72,7 @@ def _lone_targets(likely: Likely, wanted: bool) -> Candidates:
 def _best_expressions(likely: Likely) -> tuple[Array, Array]:
     """Choose expressions that do not overlap. Returns them with their probabilities."""
     of_expression = likely.kinds != crfs.TARGET
-    size = len(likely.covered) + 1
-    keys, which = np.unique(likely.spans[of_expression] @ [size, 1], return_inverse=True)
-    spans = np.stack(np.divmod(keys, size), axis=1)
+    spans, which = unique_spans(likely.spans[of_expression], len(likely.covered) + 1)
     exact = np.bincount(which, likely.probabilities[of_expression])
     chosen = without_overlaps(spans, exact)
     return spans[chosen], exact[chosen]
@@ -91,8 +89,8 @@ def _presence(likely: Likely, expressions: Array) -> tuple[Array, Array]:
 def _target_probabilities(likely: Likely, targets: Array) -> Array:
     """What the finder thought of each of the linker's targets."""
     of_target, size = likely.kinds == crfs.TARGET, len(likely.covered) + 1
-    keys = np.append(likely.spans[of_target] @ [size, 1], size * size)  # in order, with an end mark
-    wanted = targets @ [size, 1]
+    keys = np.append(span_keys(likely.spans[of_target], size), size * size)  # in order, with an end mark
+    wanted = span_keys(targets, size)
     places = np.searchsorted(keys, wanted)
     return np.where(keys[places] == wanted, np.append(likely.probabilities[of_target], 0)[places], 0)
 

@@ -48,28 +48,28 @@ class Context:
 
     @property
     def tokens(self) -> Tokens:
-        return self.syntax._tokens
+        return self.syntax.tokens
 
     @classmethod
     def of(cls, syntax: Annotations, domain: Domain) -> "Context":
-        tokens, polarity = syntax._tokens, domain.polarities(syntax._tokens)
+        tokens, polarity = syntax.tokens, domain.polarities(syntax.tokens)
         own = spelling_columns(tokens, _SPELLING) | domain.classes.columns(tokens)
         own |= domain.statistics.columns(tokens)
-        own |= {"tag": syntax._tags.keys(), "relation": syntax._relations.keys()}
+        own |= {"tag": syntax.tags.keys(), "relation": syntax.relations.keys()}
         own["polarity"] = Coded(polarity.values + 1, polarity.codes)
         strengths = np.abs(polarity.values - NEUTRAL).astype(np.uint8).take(polarity.codes)
         lasts = tokens.sentence_bounds[1:] - 1
-        closing = syntax._tags.among("PUNCT")[lasts]
+        closing = syntax.tags.among("PUNCT")[lasts]
         columns = own | _tree_columns(syntax, own, strengths)
         columns |= _sentence_columns(tokens, strengths, np.where(closing, own["word"][lasts], 1))
-        last_of_chunk = (syntax._chunks != OUTSIDE) & (np.roll(syntax._chunks, -1) != INSIDE)
-        columns["chunk"] = Coded(np.arange(1, 7), syntax._chunks + np.int32(3) * last_of_chunk)
+        last_of_chunk = (syntax.chunks != OUTSIDE) & (np.roll(syntax.chunks, -1) != INSIDE)
+        columns["chunk"] = Coded(np.arange(1, 7), syntax.chunks + np.int32(3) * last_of_chunk)
         set_apart = lasts[closing & (np.diff(tokens.sentence_bounds) > 1)]
         return cls(syntax, domain.sentiment, columns, np.sort(np.append(tokens.sentence_bounds, set_apart)))
 
     def with_nouns_hidden(self) -> "Context":
         """Hide which word some nouns are, so that training learns to judge by context, as a new domain needs."""
-        nouns = self.syntax._tags.among("NOUN", "PROPN")
+        nouns = self.syntax.tags.among("NOUN", "PROPN")
         hidden = nouns & (np.random.default_rng(0).random(len(nouns)) < HIDDEN_NOUNS)
         blanked = {name: np.where(hidden, np.uint64(2), self.columns[name]) for name in _IDENTIFYING}
         return replace(self, columns=self.columns | blanked)
@@ -77,12 +77,12 @@ class Context:
     def around(self, expressions: Array, windows: Array) -> tuple[Mapping[str, Column], Array]:
         """Lay the windows end to end, one for each expression. Returns their columns and bounds."""
         places, bounds = tokens_in(windows)
-        tags, own, owners = self.syntax._tags, self.columns, owners_of(bounds)
+        tags, own, owners = self.syntax.tags, self.columns, owners_of(bounds)
         kinds = sum(np.isin(tags.names, names) << bit for bit, names in enumerate(_KINDS))
         words, tag_keys, relations = (np.asarray(own[name]) for name in ("word", "tag", "relation"))
         relative, anchors = paths.relate(
             np.ascontiguousarray(expressions), windows, words, tag_keys, relations,
-            self.syntax._heads, np.asarray(kinds, dtype=np.int64).take(tags.ids),
+            self.syntax.heads, np.asarray(kinds, dtype=np.int64).take(tags.ids),
         )  # fmt: skip
         columns: dict[str, Column] = dict(zip(paths.COLUMNS, relative, strict=True))
         columns |= {f"anchor_{name}": Coded(own[name][anchors], owners) for name in _OF_ANCHOR}
@@ -118,12 +118,12 @@ class Gathered(Mapping[str, Column]):
 
 
 def _tree_columns(syntax: Annotations, own: dict[str, Coded], strengths: Array) -> dict[str, Column]:
-    heads, relations = syntax._heads, syntax._relations
+    heads, relations = syntax.heads, syntax.relations
     by_name = surroundings.CONTENT * ~np.isin(relations.names, _NO_CONTENT)
     by_name |= surroundings.IS_SUBJECT * np.isin(relations.names, "nsubj")
     roles = by_name.astype(np.uint8).take(relations.ids)
     subjects, as_subject = np.flatnonzero(roles & surroundings.IS_SUBJECT), np.empty(len(heads), np.uint64)
-    pronoun = np.isin(syntax._tags.names, "PRON")[syntax._tags.ids[subjects]]
+    pronoun = np.isin(syntax.tags.names, "PRON")[syntax.tags.ids[subjects]]
     as_subject[subjects] = np.where(pronoun, own["word"][subjects], own["tag"][subjects])
     rows = surroundings.in_tree(heads, np.asarray(own["relation"]), roles, strengths, as_subject)
     columns: dict[str, Column] = dict(zip(surroundings.TREE_COLUMNS, rows, strict=True))

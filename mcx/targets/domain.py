@@ -69,16 +69,16 @@ class Domain:
         )
         return Coded(classes[folded_of], tokens.ids)
 
-    def _state(self) -> State:
-        tables = {name: getattr(self, name)._state() for name in _TABLES}
+    def to_state(self) -> State:
+        tables = {name: getattr(self, name).to_state() for name in _TABLES}
         return {"sentiment": self.sentiment, "scale": self.scale, **tables}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         sentiment = state["sentiment"] or SentimentClassifier.pretrained()
         require(isinstance(sentiment, SentimentClassifier), "the sentiment model is missing")
         require(0 < state["scale"] < np.inf, "the lexicon has no scale")
-        tables = (WordTable._from_state(state[name], columns) for name, columns in _TABLES.items())
+        tables = (WordTable.from_state(state[name], columns) for name, columns in _TABLES.items())
         return cls(sentiment, state["scale"], *tables)
 
 

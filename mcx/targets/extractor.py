@@ -59,6 +59,7 @@ class TargetExtractor(Estimator):
     screen negative
     """
 
+    _fitted_parts = ("_model", "_parser", "_fitted_features", "_domain")
     _model: RichModel | PaperModel
     _domain: Domain
 
@@ -110,9 +111,9 @@ class TargetExtractor(Estimator):
         target = None if X_target is None else check_texts(X_target, "X_target")
         parser = Parser.pretrained() if self.parser is None else self.parser
         if parser and features is None:  # the rich features lose nothing by it
-            parser = parser._hurried()
-        syntax = parser._parse(listed, self.n_jobs) if parser else Annotations._blank(tokenize(listed))
-        marks = mark_opinions(listed, syntax._tokens, opinions)
+            parser = parser._faster()
+        syntax = parser._parse(listed, self.n_jobs) if parser else Annotations.blank(tokenize(listed))
+        marks = mark_opinions(listed, syntax.tokens, opinions)
         if (np.maximum(marks.targets, marks.expressions) < 0).all():
             raise ValueError("there is nothing to learn: no opinion has a target or an expression")
         if features is not None:
@@ -120,7 +121,7 @@ class TargetExtractor(Estimator):
         else:
             sentiment = self.sentiment or SentimentClassifier.pretrained()
             classes = (parser if isinstance(parser, Parser) else Parser.pretrained())._classes
-            domain = Domain.of(syntax._tokens, sentiment, classes_for(syntax._tokens, classes))
+            domain = Domain.of(syntax.tokens, sentiment, classes_for(syntax.tokens, classes))
             self._model = RichModel.fit(Context.of(syntax, domain), marks, self.n_jobs)
             self._domain = domain if target is None else domain.adapted(tokenize(target, self.n_jobs))
         self._parser = parser
@@ -153,7 +154,7 @@ class TargetExtractor(Estimator):
         if expressions is not None:
             syntax = self._parse(listed, self.n_jobs)
             return self._tabulate(
-                syntax, threshold, mark_expressions(listed, syntax._tokens, expressions)
+                syntax, threshold, mark_expressions(listed, syntax.tokens, expressions)
             ).lists()
 
         def predict(block: tuple[int, int]) -> list[list[Opinion]]:
@@ -177,13 +178,11 @@ class TargetExtractor(Estimator):
         return extractor
 
     def _extract(self, tokens: Tokens) -> OpinionTable:
-        return self._tabulate(self._parser._annotate(tokens) if self._parser else Annotations._blank(tokens))
+        return self._tabulate(self._parser._annotate(tokens) if self._parser else Annotations.blank(tokens))
 
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
         return (
-            self._parser._parse(texts, n_jobs)
-            if self._parser
-            else Annotations._blank(tokenize(texts, n_jobs))
+            self._parser._parse(texts, n_jobs) if self._parser else Annotations.blank(tokenize(texts, n_jobs))
         )
 
     def _tabulate(
@@ -192,7 +191,7 @@ class TargetExtractor(Estimator):
         default = RAW_THRESHOLD if given is None else GIVEN_THRESHOLD
         threshold = _checked_threshold(self.threshold if threshold is None else threshold, default)
         spans = None if given is None else given[0]
-        if not len(syntax._tokens):
+        if not len(syntax.tokens):
             found = Marks.of([]), np.zeros(0), np.zeros(0, dtype=np.int64)
         elif isinstance(self._model, RichModel):
             found = self._model.extract(Context.of(syntax, self._domain), threshold, spans)
@@ -233,8 +232,8 @@ class TargetExtractor(Estimator):
             "parser": self._parser,
         }
         if isinstance(self._model, RichModel):
-            return state | {"rich": self._model._state(), "domain": self._domain._state()}
-        return state | {"paper": self._model._state(), "own_lexicon": self.lexicon is not None}
+            return state | {"rich": self._model.to_state(), "domain": self._domain.to_state()}
+        return state | {"paper": self._model.to_state(), "own_lexicon": self.lexicon is not None}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -246,13 +245,13 @@ class TargetExtractor(Estimator):
         extractor._fitted_features = state["features"]
         rich = extractor._check_settings() is None
         require(rich == ("rich" in state), "the features and the model differ")
-        extractor._parser = Parser.pretrained()._hurried() if extractor.parser is None else extractor.parser
+        extractor._parser = Parser.pretrained()._faster() if extractor.parser is None else extractor.parser
         if rich:
-            extractor._model = RichModel._from_state(state["rich"])
-            extractor._domain = Domain._from_state(state["domain"])
+            extractor._model = RichModel.from_state(state["rich"])
+            extractor._domain = Domain.from_state(state["domain"])
             extractor.sentiment = state["domain"]["sentiment"]
         else:
-            extractor._model = model = PaperModel._from_state(state["paper"])
+            extractor._model = model = PaperModel.from_state(state["paper"])
             extractor.lexicon = model.lexicon.tolist() if state["own_lexicon"] else None
         return extractor
 

@@ -98,11 +98,18 @@ def find(finder: Labeller, context: Context, floor: float, given: Array | None) 
     if given is not None:
         labels = np.zeros(len(context.tokens), dtype=np.int32)
         write_labels(labels, given, 0)
-        allowed = np.zeros((label_count(1), FINDER_LABELS), dtype=bool)
-        allowed[0, : label_count(1)] = True
-        allowed[1:, label_count(1) :] = np.tile(np.eye(4), 2)
-        lattice.scores[~allowed[labels]] = -np.inf
+        lattice.scores[~_labels_agreeing_with_given()[labels]] = -np.inf
     return likely_spans(lattice, floor)
+
+
+def _labels_agreeing_with_given() -> Array:
+    """For each label of a token among the given expressions, a mask of the finder's labels that it may take."""
+    allowed = np.zeros((label_count(1), FINDER_LABELS), dtype=bool)
+    allowed[0, : label_count(1)] = True  # outside them: nothing, or part of a target
+    places = np.arange(1, label_count(1))  # begin, inside, end and single
+    for kind in (EXPRESSION, BARE_EXPRESSION):  # inside one: the same place in either kind of expression
+        allowed[places, 4 * kind + places] = True
+    return allowed
 
 
 def link(linker: Labeller, context: Context, expressions: Array, floor: float) -> tuple[Array, Array, Array]:

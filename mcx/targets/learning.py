@@ -32,11 +32,11 @@ def fit_twice(
     settings: Settings,
     held_out: Array,
     allowed: Array | None = None,
-    importance: Array | None = None,
+    sample_weight: Array | None = None,
 ) -> Fits:
-    """`held_out` and `importance` have one entry for each sequence."""
+    """`held_out` and `sample_weight` have one entry for each sequence."""
     held_out = held_out & ~held_out.all()
-    weights = np.ones(len(held_out)) if importance is None else importance
+    weights = np.ones(len(held_out)) if sample_weight is None else sample_weight
     trial = train(
         sequences, labels, n_labels, settings, allowed=allowed, sequence_weights=weights * ~held_out
     )

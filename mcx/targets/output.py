@@ -12,7 +12,7 @@ def opinion_table(
     syntax: Annotations, opinions: Marks, scores: Array, rows: Array, given: Array | None
 ) -> OpinionTable:
     """Put opinions into reading order. `given` holds the characters of given expressions, which stay as they are."""
-    tokens = syntax._tokens
+    tokens = syntax.tokens
     places = np.where(opinions.expressions < 0, opinions.targets, opinions.expressions)
     order = np.lexsort((opinions.targets[:, 0], places[:, 0]))
     opinions, places, rows = opinions[order], places[order], rows[order]
@@ -24,7 +24,7 @@ def opinion_table(
     expressions = characters(opinions.expressions)
     if given is not None:
         expressions[rows >= 0] = given[rows[rows >= 0]]
-    nouns = bounds_of(syntax._tags.among("NOUN", "PROPN", "X"))
+    nouns = bounds_of(syntax.tags.among("NOUN", "PROPN", "X"))
     return OpinionTable(
         bounds=bounds_of(np.bincount(opinions.texts, minlength=tokens.n_texts)),
         targets=characters(opinions.targets),

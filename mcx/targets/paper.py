@@ -27,19 +27,19 @@ def feature_columns(syntax: Annotations, expressions: Array) -> dict[str, Column
 
     The words of an expression are neither linked to one nor near one.
     """
-    tokens, heads = syntax._tokens, syntax._heads
+    tokens, heads = syntax.tokens, syntax.heads
     inside = mask_of(expressions, len(tokens))
     linked = (heads >= 0) & inside[heads]
     linked[heads[inside & (heads >= 0)]] = True
 
-    phrases = bio_spans(syntax._chunks)
+    phrases = bio_spans(syntax.chunks)
     closest = nearest(expressions, phrases, tokens.sentence_bounds)
     in_closest = mask_of(phrases[closest[closest >= 0]], len(tokens))
 
     sentences = owners_of(tokens.sentence_bounds)
     return {
         "tk": tokens.words.keys().take(tokens.ids),
-        "pos": syntax._tags.keys(),
+        "pos": syntax.tags.keys(),
         "dLn": 1 + (linked & ~inside),
         "wDs": 1 + (in_closest & ~inside),
         "sSn": 1 + np.isin(sentences, sentences[inside]),
@@ -86,7 +86,7 @@ class PaperModel:
         n_jobs: int | None,
     ) -> Self:
         """With a lexicon, its words stand in for the marked expressions, as they will in use."""
-        tokens = syntax._tokens
+        tokens = syntax.tokens
         if lexicon is None:
             expressions = distinct(marks.expressions)
             words = _mostly_expressions(tokens, expressions)
@@ -103,7 +103,7 @@ class PaperModel:
 
     def extract(self, syntax: Annotations, given: Array | None) -> tuple[Marks, Array, Array]:
         """Return the best path's targets, their probabilities, and the row of the expression nearest each."""
-        tokens = syntax._tokens
+        tokens = syntax.tokens
         expressions = lexicon_spans(tokens, self.lexicon) if given is None else given
         lattice = self.labeller.lattice(
             feature_columns(syntax, expressions), tokens.sentence_bounds, **chunks.VALID
@@ -118,13 +118,13 @@ class PaperModel:
         paired = np.vstack([expressions, [-1, -1]])[rows]
         return Marks(texts, targets, paired, np.full(len(targets), -1)), probabilities, rows
 
-    def _state(self) -> State:
-        return {"labeller": self.labeller._state(), "lexicon": self.lexicon.tolist()}
+    def to_state(self) -> State:
+        return {"labeller": self.labeller.to_state(), "lexicon": self.lexicon.tolist()}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         return cls(
-            Labeller._from_state(state["labeller"], 3, FEATURES),
+            Labeller.from_state(state["labeller"], 3, FEATURES),
             StringTable(stored_strings(state, "lexicon")),
         )
 

@@ -20,7 +20,7 @@ from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
 from mcx.targets.domain import log_odds
 from mcx.targets.learning import fit_twice
 from mcx.targets.marks import Marks
-from mcx.targets.spans import enclosing, widened
+from mcx.targets.spans import enclosing, unique_spans, widened
 
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
@@ -72,10 +72,10 @@ class PolarityModel:
         columns, bounds, scores = _describe(context, marks.targets, marks.expressions)
         sequences = _as_items(templates.encode(columns, bounds, grow=True), scores)
         counts = np.bincount(marks.polarities)
-        importance = (counts.max() / counts[marks.polarities]) ** BALANCE
+        sample_weight = (counts.max() / counts[marks.polarities]) ** BALANCE
         settings = replace(SETTINGS, n_jobs=n_jobs)
         fits = fit_twice(
-            sequences, marks.polarities, len(POLARITIES), settings, held_out[marks.texts], None, importance
+            sequences, marks.polarities, len(POLARITIES), settings, held_out[marks.texts], None, sample_weight
         )
         return cls(templates, fits.trial), cls(templates, fits.final.rounded(np.float16))
 
@@ -92,12 +92,12 @@ class PolarityModel:
     def _score_weights(self) -> Array:
         return self.weights.to_dense()[-N_SCORES:].copy()
 
-    def _state(self) -> State:
-        return {"templates": self.templates._state(), "weights": self.weights._state()}
+    def to_state(self) -> State:
+        return {"templates": self.templates.to_state(), "weights": self.weights.to_state()}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
-        model = cls(Templates._from_state(state["templates"]), Weights._from_state(state["weights"]))
+    def from_state(cls, state: State) -> Self:
+        model = cls(Templates.from_state(state["templates"]), Weights.from_state(state["weights"]))
         shape = (model.weights.n_attributes, model.weights.n_labels)
         require(
             shape == (len(model.templates) + N_SCORES, len(POLARITIES)), "the polarity model's sizes differ"
@@ -137,8 +137,8 @@ def _as_items(words: Sequences, scores: Array) -> Sequences:
 def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array:
     tokens = context.tokens
     # Several opinions may share an expression, which is scored once.
-    keys, which = np.unique(np.concatenate([centres, windows]) @ [len(tokens) + 1, 1], return_inverse=True)
-    near = log_odds(context.sentiment, tokens.excerpts(np.stack(np.divmod(keys, len(tokens) + 1), axis=1)))
+    spans, which = unique_spans(np.concatenate([centres, windows]), len(tokens) + 1)
+    near = log_odds(context.sentiment, tokens.excerpts(spans))
     leaning = bounds_of(_LEANING.take(np.asarray(context.columns["polarity"]) - 1, mode="clip"))
     wide = [enclosing(centres, bounds) for bounds in (tokens.sentence_bounds, tokens.text_bounds)]
     odds = np.stack(

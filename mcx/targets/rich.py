@@ -22,7 +22,7 @@ from mcx.targets.confidence import (
 from mcx.targets.context import TOKEN_COLUMNS, WINDOW_COLUMNS, Context
 from mcx.targets.marks import Marks
 from mcx.targets.polarity import PolarityModel
-from mcx.targets.spans import cut_to, distinct, mask_of, without_overlaps
+from mcx.targets.spans import cut_to, distinct, mask_of, span_keys, without_overlaps
 
 HELD_OUT_EVERY = 6
 FEWEST_TO_CALIBRATE = 300  # opinions
@@ -44,9 +44,9 @@ class RichModel:
         held_out &= len(marks) >= FEWEST_TO_CALIBRATE and context.tokens.n_texts >= 5 * HELD_OUT_EVERY
         stated, aimed = marks.expressions[:, 0] >= 0, marks.targets[:, 0] >= 0
         signed = (marks.polarities >= 0) & (stated | aimed)
-        veiled = context.with_nouns_hidden()
+        masked = context.with_nouns_hidden()
         stages = zip(
-            crfs.fit_finder(veiled, marks, held_out, n_jobs),
+            crfs.fit_finder(masked, marks, held_out, n_jobs),
             crfs.fit_linker(context, marks, held_out, n_jobs) if stated.any() else (None, None),
             PolarityModel.fit(context, marks[signed], held_out, n_jobs) if signed.any() else (None, None),
             strict=True,
@@ -99,23 +99,23 @@ class RichModel:
         texts = np.searchsorted(context.tokens.text_bounds, places, side="right") - 1
         return Marks(texts, targets, expressions, polarities), describe(candidates, sureness), rows
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {
-            "finder": self.finder._state(),
-            "linker": self.linker and self.linker._state(),
-            "polarity": self.polarity and self.polarity._state(),
+            "finder": self.finder.to_state(),
+            "linker": self.linker and self.linker.to_state(),
+            "polarity": self.polarity and self.polarity.to_state(),
             "lone_targets": self.lone_targets,
             "calibration": self.calibration,
         }
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         linker, polarity = state["linker"], state["polarity"]
         require(isinstance(state["lone_targets"], bool), "lone_targets is not true or false")
         return cls(
-            Labeller._from_state(state["finder"], crfs.FINDER_LABELS, TOKEN_COLUMNS),
-            None if linker is None else Labeller._from_state(linker, crfs.LINKER_LABELS, WINDOW_COLUMNS),
-            None if polarity is None else PolarityModel._from_state(polarity),
+            Labeller.from_state(state["finder"], crfs.FINDER_LABELS, TOKEN_COLUMNS),
+            None if linker is None else Labeller.from_state(linker, crfs.LINKER_LABELS, WINDOW_COLUMNS),
+            None if polarity is None else PolarityModel.from_state(polarity),
             state["lone_targets"],
             stored_array(state, "calibration", np.float64, (2, N_FEATURES)),
         )
@@ -124,9 +124,9 @@ class RichModel:
 def _consistent(opinions: Marks, scores: Array) -> Array:
     """Say which opinions have no span that overlaps a different span of a surer opinion."""
     spans = np.concatenate([opinions.targets, opinions.expressions])
-    size = spans.max(initial=0) + 1
-    roles = np.repeat([0, 1], len(scores))
-    _, first, which = np.unique(2 * (spans @ [size, 1]) + roles, return_index=True, return_inverse=True)
+    is_expression = np.repeat([0, 1], len(scores))  # the same words in the other role are a different span
+    keys = 2 * span_keys(spans, spans.max(initial=0) + 1) + is_expression
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     sureness = group_maxima(np.tile(scores, 2), which)[first]
     stands = np.zeros(len(first), dtype=bool)
     stands[without_overlaps(spans[first], sureness)] = True  # NO_SPAN holds no token, so it always stands

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcx._jit import kernel, step
+from mcx._kernels.jit import kernel, step
+from mcx._kernels.simd import at, floored_exp, full, load, maximum, store, total, widened
 from mcx._types import Array
-from mcx.crf.simd import at, floored_exp, full, load, maximum, store, total, widened
 
 BEGIN, INSIDE, END, SINGLE = range(1, 5)
 SCORE_LIMIT = 60.0  # factors within exp(±60) keep every scaled sum well inside float64

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcx._kernels.simd import aligned_zeros
 from mcx._types import Array, tokens_in
 from mcx.crf.lattice import Lattice
-from mcx.crf.simd import aligned_zeros
 from mcx.targets import span_kernels as kernels
 from mcx.targets.span_kernels import BEGIN, END, INSIDE, SINGLE
 
@@ -26,6 +26,17 @@ class Likely(NamedTuple):
 
 def label_count(n_kinds: int) -> int:
     return 1 + 4 * n_kinds
+
+
+def span_keys(spans: Array, limit: int) -> Array:
+    """Pack each span into one integer, so that spans can be sorted and searched. Their ends lie below `limit`."""
+    return spans[:, 0].astype(np.int64) * limit + spans[:, 1]
+
+
+def unique_spans(spans: Array, limit: int) -> tuple[Array, Array]:
+    """The distinct spans in order, and the row among them of each of `spans`."""
+    keys, rows = np.unique(span_keys(spans, limit), return_inverse=True)
+    return np.stack(np.divmod(keys, limit), axis=1), rows
 
 
 def write_labels(labels: Array, spans: Array, kind: int) -> None:

@@ -59,11 +59,11 @@ class WordTable:
         folded, folded_of = tokens.folded
         return self.words.find(folded.keys())[folded_of]
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"words": self.words.keys(), "classes": self.values}
 
     @classmethod
-    def _from_state(cls, state: State, names: Iterable[str]) -> Self:
+    def from_state(cls, state: State, names: Iterable[str]) -> Self:
         names, words = tuple(names), KeyTable(stored_array(state, "words", np.uint64, (None,)))
         require(len(words) == len(state["words"]), "a word is listed twice")
         return cls(names, words, stored_array(state, "classes", np.uint16, (len(words), len(names))))

@@ -56,7 +56,7 @@ class Tokens:
         )
 
     def sentences(self) -> list[list[str]]:
-        """The words of each sentence, for code that is not in a hurry."""
+        """The words of each sentence, as Python strings, which is slow."""
         spellings = self.words.tolist()
         words = [spellings[word] for word in self.ids.tolist()]
         return [words[start:stop] for start, stop in pairwise(self.sentence_bounds.tolist())]

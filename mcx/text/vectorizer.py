@@ -11,7 +11,7 @@ from mcx._archive import State
 from mcx._estimator import Estimator
 from mcx._ext import ngrams, spelling
 from mcx._ext.tables import StringTable
-from mcx._types import Array
+from mcx._types import Array, StrPath
 from mcx.text.normalizer import english_stop_words, normalize
 from mcx.text.tokens import Tokens, check_texts, tokenize
 from mcx.text.vocabulary import MAX_NGRAM, Units, Vocabulary
@@ -54,6 +54,7 @@ class Vectorizer(Estimator):
     """
 
     _kind = "transformer"
+    _fitted_parts = ("_vocabulary", "_stop_words")
 
     def __init__(
         self,
@@ -88,6 +89,22 @@ class Vectorizer(Estimator):
         """Return the term of each column."""
         self._require_fitted()
         return np.array(self._vocabulary.names(), dtype=object)
+
+    def save(self, path: StrPath) -> None:
+        """Write the fitted vectoriser, whole or not at all. `mcx.load` reads it back.
+
+        Parameters
+        ----------
+        path : path
+
+        Raises
+        ------
+        TypeError
+            If the stemmer is not a name.
+        """
+        if not isinstance(self.stemmer, str | None):
+            raise TypeError("a model file holds no code, so name the stemmer, as in stemmer='porter'")
+        super().save(path)
 
     @property
     def vocabulary_(self) -> dict[str, int]:
@@ -152,17 +169,15 @@ class Vectorizer(Estimator):
 
     def _state(self) -> State:
         self._require_fitted()
-        if not isinstance(self.stemmer, str | None):
-            raise TypeError("a model file holds no code, so name the stemmer, as in stemmer='porter'")
         params, stop_words = self.get_params(), self._stop_words.tolist()
         if not isinstance(self.stop_words, str | None):
             params["stop_words"] = stop_words
-        return {"params": params, "stop_words": stop_words, "vocabulary": self._vocabulary._state()}
+        return {"params": params, "stop_words": stop_words, "vocabulary": self._vocabulary.to_state()}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         model = cls(**state["params"])
         model._check_settings()
         model._stop_words = StringTable(state["stop_words"])
-        model._vocabulary = Vocabulary._from_state(state["vocabulary"])
+        model._vocabulary = Vocabulary.from_state(state["vocabulary"])
         return model

@@ -161,11 +161,11 @@ class Vocabulary:
                 lookups[size] = KeyTable(ngrams.gram_keys(self.grams[columns], size)), columns
         return lookups
 
-    def _state(self) -> State:
+    def to_state(self) -> State:
         return {"units": self.units.tolist(), "grams": self.grams}
 
     @classmethod
-    def _from_state(cls, state: State) -> Self:
+    def from_state(cls, state: State) -> Self:
         units = StringTable(state["units"])
         grams = stored_array(state, "grams", np.int32, (None, None), within=(-1, len(units)))
         require(1 <= grams.shape[1] <= MAX_NGRAM and (grams[:, 0] >= 0).all(), "a term has no words")

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 from mcx.analysis import summary as summary_module
 from mcx.analysis.naming import Namer
 from mcx.analysis.quotes import LONGEST_QUOTE
+from mcx.analysis.summarizer import Summarizer
 from mcx.analysis.summary import Summary
 
 
@@ -46,9 +47,15 @@ def test_batches_and_merging_change_nothing():
     reviews = [review for review, _ in random_reviews(0, 300)]
     whole, merged = summarised(reviews), Summary()
     for start, stop in ((200, 300), (0, 7), (7, 200)):
-        merged._merge(pickle.loads(pickle.dumps(summarised(reviews[start:stop], first_row=start))))
+        merged += pickle.loads(pickle.dumps(summarised(reviews[start:stop], first_row=start)))
     for other in (summarised(reviews, size=7), merged):
         assert (other.aspects(), other.sentiments, other.rows) == (whole.aspects(), whole.sentiments, 300)
+
+
+def test_adding_leaves_both_summaries_as_they_were():
+    one, other = summarised(["[lid] {+good}"]), summarised(["[lid] {-bad}", None], first_row=1)
+    assert ((one + other).rows, (one + other).aspects()[0][:4]) == (3, ("lid", 2, 1, 1))
+    assert (one.rows, one.aspects()[0][:4], other.aspects()[0][:4]) == (1, ("lid", 1, 1, 0), ("lid", 1, 0, 1))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +94,7 @@ def test_users_groups():
     aspects = summarised(reviews, {"Power": ["battery", "charge"], "Build": "battery door"}).aspects()
     assert [aspect[:4] for aspect in aspects] == [("Power", 2, 1, 1), ("Build", 1, 0, 1), ("lid", 1, 1, 0)]
     with pytest.raises(ValueError, match="'lids' is in two groups"):
-        Summary({"top": ["lid"], "cover": ["lids"]})
+        Summarizer({"top": ["lid"], "cover": ["lids"]})
 
 
 def test_a_much_praised_thing_is_not_the_top_dislike():

@@ -5,7 +5,7 @@ from reference.reviews import made_up
 
 import mcx
 from mcx.cli.main import main
-from mcx.evaluation.sentiment_corpora import BLITZER, STARS, WEBIS
+from mcx.experiments.sentiment_corpora import BLITZER, STARS, WEBIS
 
 STARS_OF = {"negative": 1, "positive": 5}
 
@@ -88,8 +88,8 @@ def test_the_corpus_tables_on_made_up_corpora(tmp_path, monkeypatch):
     for split in ("dev", "test"):
         records = [{"sentence": text, "gold_label": label} for text, label in pairs]
         write(f"dynasent/dynasent-v1.1-round01-yelp-{split}.jsonl", map(json.dumps, records))
-    monkeypatch.setattr("mcx.evaluation.sentiment_paper.SPLITS", 1)
-    monkeypatch.setattr("mcx.evaluation.sentiment_adaptive.BALANCES", [0.3])
+    monkeypatch.setattr("mcx.experiments.sentiment_paper.SPLITS", 1)
+    monkeypatch.setattr("mcx.experiments.sentiment_adaptive.BALANCES", [0.3])
 
     blitzer, *_, ablation = tables("--data", ".", "--ablation")
     assert len(blitzer["rows"]) == 13

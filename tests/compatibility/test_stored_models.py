@@ -1,11 +1,17 @@
 """Files that a release wrote must open and answer the same in every later one.
 
-The folders here never change. For a new format version, run this file once to write a new folder.
+The folders here never change; release 1.0 itself wrote the pickles in `version1`.
+For a new format version, run this file once to write a new folder.
 """
 
 import contextlib
+import copy
+import gzip
 import json
+import pickle
+import pickletools
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +20,7 @@ from reference.treebank import conllu, reviews
 
 import mcx
 from mcx._archive import FORMAT_VERSION, REGISTRY
+from mcx._legacy import PICKLED_CLASSES
 
 HERE = Path(__file__).parent
 TEXTS = [
@@ -28,7 +35,10 @@ def answers(model):
     """What a model says about fixed input, as plain values."""
     if isinstance(model, mcx.CRF):
         tokens = [["The", "D"], ["fan", "N"]] if model.templates else [{"word": "The"}, {"word": "fan"}]
-        return model.predict_marginals_single(tokens)
+        marginals = model.predict_marginals_single(
+            np.array(MATRIX, float) if "x0" in model.attributes_ else tokens
+        )
+        return marginals if "B" in model.classes_ else [list(token.values()) for token in marginals]
     if isinstance(model, mcx.MarkovChainClassifier):
         return model.predict_proba(MATRIX).tolist()
     if isinstance(model, mcx.TermSelector):
@@ -71,6 +81,64 @@ def test_every_model_class_has_a_file_of_this_version():
     assert {type(mcx.load(path)).__name__ for path in HERE.glob(f"version{FORMAT_VERSION}/*.mcx")} == set(
         REGISTRY
     )
+
+
+def unpickled(name):
+    return pickle.loads(gzip.decompress((HERE / f"version1/{name}.pickle.gz").read_bytes()))
+
+
+PICKLE_ANSWERS = json.loads((HERE / "version1/pickle-answers.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", sorted(set(PICKLE_ANSWERS) - {"results"}))
+def test_a_pickled_model_answers_as_it_did_and_pickles_again_by_public_names(name):
+    model = unpickled(name)
+    assert flat(answers(model)) == pytest.approx(flat(PICKLE_ANSWERS[name]), abs=1e-4)
+    pickled = pickle.dumps(model)
+    named = {
+        text for _, text, _ in pickletools.genops(pickled) if isinstance(text, str) and text[:3] == "mcx"
+    }
+    assert f"mcx:{type(model).__name__}" in named
+    assert named <= {f"mcx:{public}" for public in REGISTRY}
+    again = pickle.loads(pickled)
+    assert flat(answers(again)) == flat(answers(model))
+    assert {name for name in vars(model) if name[0] != "_"} == {
+        name for name in vars(again) if name[0] != "_"
+    }
+
+
+def test_pickled_results_open_whole():
+    results = unpickled("results")
+    summary = results["summary"]
+    found = results | {
+        "analysis": list(results["analysis"]),
+        "summary": [summary.rows, summary.sentiments, summary.aspects()],
+        "annotations": list(results["annotations"]),
+    }
+    assert flat(found) == flat(PICKLE_ANSWERS["results"])
+    assert results["analysis"].aspects() == results["aspects"]
+    assert len(results["analysis"].to_dataframe()) == summary.rows
+    assert (summary + summary).rows == 2 * summary.rows
+
+
+def test_every_class_that_the_first_pickles_name_is_still_there():
+    for module, names in PICKLED_CLASSES.items():
+        assert all(isinstance(getattr(import_module(f"mcx.{module}"), name), type) for name in names.split())
+
+
+class Tagger(mcx.CRF):
+    def __init__(self, strength=1.0):
+        super().__init__(c2=strength)
+
+
+def test_a_pickle_keeps_what_a_model_file_leaves_out(tmp_path):
+    model = Tagger(0.5).fit([[{"word": "The"}, {"word": "fan"}]], [["B", "I"]])
+    model.model_filename, model.note = tmp_path / "later.mcx", "mine"
+    again = copy.deepcopy(model)  # by the same route, with no need to import this module
+    assert (type(again), again.model_filename, again.note) == (Tagger, model.model_filename, "mine")
+    assert again.training_log_ == model.training_log_
+    assert answers(again) == answers(model)
+    assert repr(pickle.loads(pickle.dumps(mcx.Vectorizer(min_df=3)))) == "Vectorizer(min_df=3)"
 
 
 def small_models():

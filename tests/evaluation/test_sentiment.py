@@ -6,7 +6,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from mcx import SentimentClassifier
 from mcx.evaluation import calibration_error, sentiment_cross_domain, sentiment_in_domain
 from mcx.evaluation.sentiment import score_probabilities
-from mcx.evaluation.sentiment_adaptive import tfidf_baseline
+from mcx.experiments.sentiment_adaptive import tfidf_baseline
 
 DOMAINS = {"books": made_up("books", 200), "fans": made_up("fans", 200, seed=1)}
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from reference.marked import marked
 
-from mcx.tables.writers import open_writer
+from mcx.records.writers import open_writer
 
 REVIEWS = ['The [café "lid"] is {-flimsy}\r\n😍\u2028\0\\', None, "", "=1+1 {+great}", "\ud83d [fan] {=okay}"]
 CELLS = [("a", 1), ("@b", None), ("-1", 3), ("", 4), (" +SUM(A1)", 5)]

@@ -42,7 +42,7 @@ def path_probabilities(scores, transitions):
 
 
 def loss(examples, weights):
-    """Σ importance · -log p(the paths that the labels allow)."""
+    """Σ sample_weight · -log p(the paths that the labels allow)."""
     scores = as_matrix(examples.sequences) @ weights.to_dense()
     allowed = (
         np.eye(examples.n_labels, dtype=bool)[examples.labels]
@@ -50,10 +50,10 @@ def loss(examples, weights):
         else examples.allowed
     )
     summed = 0.0
-    for (start, end), importance in zip(
-        pairwise(examples.sequences.bounds), examples.importance, strict=True
+    for (start, end), sample_weight in zip(
+        pairwise(examples.sequences.bounds), examples.sample_weight, strict=True
     ):
         paths = path_scores(scores[start:end], weights.transitions)
         fitting = [score for path, score in paths.items() if allowed[np.arange(start, end), list(path)].all()]
-        summed += importance * (logsumexp(list(paths.values())) - logsumexp(fitting))
+        summed += sample_weight * (logsumexp(list(paths.values())) - logsumexp(fitting))
     return summed

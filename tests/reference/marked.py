@@ -6,7 +6,7 @@ import numpy as np
 
 from mcx._types import OpinionTable, bounds_of
 from mcx.analysis.batches import Batch, Findings
-from mcx.analysis.summary import Summary
+from mcx.analysis.summarizer import Summarizer
 
 _MARK = re.compile(r"\[(.*?)\]|\{([-+=])(.*?)\}", re.DOTALL)
 
@@ -43,7 +43,7 @@ def marked(reviews, first_row=0, cells=None):
 
 
 def summarised(reviews, groups=None, size=1000, first_row=0):
-    summary = Summary(groups)
+    summarizer = Summarizer(groups)
     for start in range(0, len(reviews), size):
-        summary._add(*marked(reviews[start : start + size], first_row + start))
-    return summary
+        summarizer.add(*marked(reviews[start : start + size], first_row + start))
+    return summarizer.summary

@@ -6,8 +6,9 @@ import pytest
 from reference.marked import marked
 
 from mcx import DataWarning
-from mcx.analysis.summary import Summary
+from mcx.analysis.summarizer import Summarizer
 from mcx.report.breakdowns import ByDate, ByGroup, ByRating
+from mcx.report.overview import Overview
 from mcx.report.page import render
 from mcx.report.terminal import summary_lines
 
@@ -23,16 +24,16 @@ ROWS = [
 
 
 def analysed(rows):
-    summary, breakdowns = Summary(), [ByGroup("product"), ByDate("date", True), ByRating("stars")]
+    summarizer, breakdowns = Summarizer(), [ByGroup("product"), ByDate("date", True), ByRating("stars")]
     batch, findings = marked([row[0] for row in rows])
-    votes = summary._add(batch, findings)
+    votes = summarizer.add(batch, findings)
     for position, breakdown in enumerate(breakdowns, 1):
         breakdown.add(0, [row[position] for row in rows], findings.labels(), votes)
-    return summary, breakdowns
+    return Overview.of(summarizer.summary, breakdowns)
 
 
 def test_breakdowns():
-    groups, dates, ratings = analysed(ROWS)[1]
+    groups, dates, ratings = analysed(ROWS).breakdowns
     largest = groups.slices()[0]
     assert (largest.name, largest.sentiments) == ("Dot", {"positive": 2, "negative": 1})
     assert largest.votes == {("sound", 2): 3, ("app", 0): 1}
@@ -42,28 +43,27 @@ def test_breakdowns():
 
 
 def test_unreadable_cells_are_counted():
-    summary, (_, dates, ratings) = analysed(
-        [*ROWS, ("Fine", "", "soon", ""), ("Fine", "", "2025-01-01", "top")]
-    )
+    overview = analysed([*ROWS, ("Fine", "", "soon", ""), ("Fine", "", "2025-01-01", "top")])
+    _, dates, ratings = overview.breakdowns
     with pytest.warns(DataWarning, match="2 rows have no readable rating in 'stars' .first at row 6: empty"):
         ratings.finish()
     with pytest.warns(DataWarning, match="1 row has no readable date in 'date' .first at row 6: 'soon'"):
         dates.finish()
-    assert "no readable rating: 2" in render("in.csv", summary, [ratings])
+    assert "no readable rating: 2" in render("in.csv", overview)
 
 
 def test_users_words_stay_text():
-    page = render(SCRIPT, *analysed(ROWS))
+    page = render(SCRIPT, analysed(ROWS))
     assert page.count("<script") == 1
     assert "<img" not in page
     assert not re.search(r"https?:|url\(|\x1b", page)
     assert '<b>sound</b> is <mark class="positive">great</mark>' in page
     page.encode()
-    assert all(line.isprintable() for line in summary_lines(*analysed(ROWS), paint=None))
+    assert all(line.isprintable() for line in summary_lines(analysed(ROWS), paint=None))
 
 
 def test_nothing_to_report():
-    assert "What 0 reviews say" in render("in.csv", *analysed([(None, "", "", "")]))
+    assert "What 0 reviews say" in render("in.csv", analysed([(None, "", "", "")]))
 
 
 def test_the_page_is_small_for_any_input():
@@ -79,7 +79,7 @@ def test_the_page_is_small_for_any_input():
         )
         for n in range(6000)
     ]
-    assert 1_000_000 < len(render("x" * 9999, *analysed(rows)).encode()) < 5_000_000
+    assert 1_000_000 < len(render("x" * 9999, analysed(rows)).encode()) < 5_000_000
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def browser_page(tmp_path):
     from playwright.sync_api import sync_playwright
 
     many = [(f"The [part{n}] is {{+fine}}", "Dot", "2025-03-01", "5") for n in range(30)]
-    (tmp_path / "report.html").write_text(render("in.csv", *analysed(ROWS + many)), "utf-8")
+    (tmp_path / "report.html").write_text(render("in.csv", analysed(ROWS + many)), "utf-8")
     quiet = [
         "--disable-gpu",
         "--disable-quic",

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from mcx import SentimentClassifier
-from mcx.evaluation.sentiment_corpora import BLITZER, STARS, WEBIS, Corpora, resampled, true_shares
+from mcx.experiments.sentiment_corpora import BLITZER, STARS, WEBIS, Corpora, resampled, true_shares
 
 
 @pytest.fixture(scope="module")

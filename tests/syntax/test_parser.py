@@ -45,29 +45,29 @@ def test_a_worked_sentence():
 @pytest.mark.parametrize("seed", range(3))
 def test_every_sentence_gets_one_tree(seed):
     syntax = mcx.Parser.pretrained().parse(awkward_texts(seed))
-    for start, end in pairwise(syntax._tokens.sentence_bounds):
-        heads = syntax._heads[start:end]
+    for start, end in pairwise(syntax.tokens.sentence_bounds):
+        heads = syntax.heads[start:end]
         assert np.count_nonzero(heads < 0) == 1
         assert ((heads < 0) | ((start <= heads) & (heads < end))).all()
         for _ in range(end - start):
-            heads = np.where(heads < 0, -1, syntax._heads[heads])
+            heads = np.where(heads < 0, -1, syntax.heads[heads])
         assert (heads < 0).all()
 
 
 def test_kernel_equals_its_twin():
     model = mcx.Parser.pretrained()
     syntax = model.parse([*SENTENCES, *awkward_texts(0, count=30)])
-    tokens = syntax._tokens
+    tokens = syntax.tokens
     columns = spelling_columns(tokens) | model._classes.columns(tokens)
-    given = dependencies._given(columns, syntax._tags, tokens.sentence_bounds).tolist()
+    given = dependencies._given(columns, syntax.tags, tokens.sentence_bounds).tolist()
     for start, end in pairwise(tokens.sentence_bounds.tolist()):
         words = zip(
             *(columns[name][start:end].tolist() for name in ("word", "suffix2", "class2")), strict=True
         )
-        tags = zip(syntax._tags.strings()[start:end], syntax._tags.keys()[start:end].tolist(), strict=True)
+        tags = zip(syntax.tags.strings()[start:end], syntax.tags.keys()[start:end].tolist(), strict=True)
         assert given[start:end] == twin.describe(list(words), list(tags))
-        heads = np.maximum(syntax._heads[start:end] - start, -1)
-        found = list(zip(heads, syntax._relations.ids[start:end] - 1, strict=True))
+        heads = np.maximum(syntax.heads[start:end] - start, -1)
+        found = list(zip(heads, syntax.relations.ids[start:end] - 1, strict=True))
         assert found == twin.parse(model._dependencies, given[start:end])
 
 

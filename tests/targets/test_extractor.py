@@ -13,7 +13,7 @@ from mcx import Opinion, Span
 from mcx.datasets.opinions import pooled, read_opinions
 from mcx.evaluation import opinion_scores
 from mcx.evaluation.opinions import expressions_of, negative_scores, overlap_outcomes
-from mcx.evaluation.targets_benchmark import SEEN, UNSEEN
+from mcx.experiments.targets_benchmark import SEEN, UNSEEN
 from mcx.targets import extractor
 
 TEXTS, OPINIONS = reviews(60, seed=1)

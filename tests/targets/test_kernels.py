@@ -7,9 +7,9 @@ from reference.awkward import awkward_texts
 
 import mcx
 from mcx._ext import paths, surroundings
+from mcx._kernels.simd import MAX_LANES
 from mcx._types import bounds_of
 from mcx.crf.lattice import Lattice
-from mcx.crf.simd import MAX_LANES
 from mcx.targets.spans import likely_spans, widened, without_overlaps
 
 
@@ -76,12 +76,12 @@ def plain_path(heads, relations, token, start, end, anchor):
 @pytest.mark.parametrize("seed", range(3))
 def test_relative_columns_tell_apart_what_plain_descriptions_do(seed):
     syntax = mcx.Parser.pretrained().parse(awkward_texts(seed, count=60, longest=60))
-    bounds, heads = syntax._tokens.sentence_bounds, syntax._heads
+    bounds, heads = syntax.tokens.sentence_bounds, syntax.heads
     starts = np.random.default_rng(seed).integers(bounds[:-1], bounds[1:])
     expressions = np.stack([starts, np.minimum(starts + 1 + starts % 3, bounds[1:])], axis=1)
-    windows, words = widened(expressions, 8, bounds), syntax._tokens.ids.astype(np.uint64)
-    tags, relations = np.asarray(syntax._tags.keys()), np.asarray(syntax._relations.keys())
-    kinds = 1 << syntax._tags.ids.astype(np.int64) % 3
+    windows, words = widened(expressions, 8, bounds), syntax.tokens.ids.astype(np.uint64)
+    tags, relations = np.asarray(syntax.tags.keys()), np.asarray(syntax.relations.keys())
+    kinds = 1 << syntax.tags.ids.astype(np.int64) % 3
     rows, anchors = paths.relate(expressions, windows, words, tags, relations, heads, kinds)
     columns = dict(zip(paths.COLUMNS, rows, strict=True))
 
@@ -115,7 +115,7 @@ def test_surroundings_equal_plain_descriptions(seed):
         mcx.Parser.pretrained().parse(awkward_texts(seed, count=60, longest=60)),
         np.random.default_rng(seed),
     )
-    bounds, heads = syntax._tokens.sentence_bounds, syntax._heads
+    bounds, heads = syntax.tokens.sentence_bounds, syntax.heads
     relations, as_subject = random.integers(2, 1000, (2, len(heads)), np.uint64)
     roles = random.integers(0, 4, len(heads), np.uint8)
     strengths = random.choice(np.arange(4, dtype=np.uint8), len(heads), p=[0.6, 0.25, 0.1, 0.05])

@@ -1,0 +1,1 @@
+"""One run from file to file: its steps, its journal and resuming."""
