@@ -63,7 +63,13 @@ class Saveable:
         raise NotImplementedError
 
     def save(self, path: StrPath) -> None:
-        """Write the fitted model to `path`, whole or not at all. `mcx.load` reads it back."""
+        """Write the fitted model to `path`, whole or not at all. `mcx.load` reads it back.
+
+        Parameters
+        ----------
+        path : path
+            A file that is already there is replaced.
+        """
         members: dict[str, bytes] = {}
         manifest = {"format": "mcx", "version": FORMAT_VERSION, "model": _encode(self, members)}
         members = {MANIFEST: json.dumps(manifest).encode(), **members}
@@ -125,10 +131,25 @@ def _registered_class(value: Any) -> Any:
 def load(path: StrPath) -> Any:
     """Read a model that its `save` method wrote.
 
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    model
+        Of the class that was saved, such as `CRF` or `SentimentClassifier`, and ready to use.
+
     Raises
     ------
     ModelFileError
         If the file is damaged, is not a model, or comes from a newer mcx.
+
+    Examples
+    --------
+    >>> mcx.Vectorizer().fit(["quiet fan"]).save("terms.mcx")
+    >>> mcx.load("terms.mcx").get_feature_names_out().tolist()
+    ['fan', 'quiet', 'quiet fan']
     """
     with open(path, "rb") as file:
         try:

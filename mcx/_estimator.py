@@ -16,11 +16,32 @@ class Estimator(Saveable):
         return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's arguments."""
+        """Return the constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Accepted as scikit-learn's, without effect: a nested model's parameters are never listed.
+
+        Returns
+        -------
+        dict
+            Each argument's present value, by name.
+        """
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change constructor arguments, and return the estimator."""
+        """Change constructor arguments.
+
+        Parameters
+        ----------
+        **params
+            New values, by name. An unknown name raises ValueError.
+
+        Returns
+        -------
+        self
+        """
         known = self._defaults()
         for name, value in params.items():
             if name not in known:

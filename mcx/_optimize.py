@@ -72,6 +72,8 @@ def descend(
 
 
 class _Search:
+    """A descent's state. `moved` is the trial point; `slope` is the smallest subgradient times `scale`."""
+
     def __init__(
         self,
         function: Function,
@@ -89,6 +91,7 @@ class _Search:
             np.zeros_like(x) for _ in range(5)
         )
         self.slope_square = 0.0
+        # Pairs of rows: a step in x, then the change in the gradient over it (the textbook's s and y).
         self.history = np.zeros((2 * memories, len(x)), history_type(x.dtype))
         self.rows: list[int] = []  # of the remembered steps, oldest first; each change is in the next row
         self.with_slope = np.zeros(len(self.history))
@@ -155,6 +158,7 @@ class _Search:
         self.with_change[::2, row + 1] = products[1, 1::2]
         if products[1, row] > 0 and products[1, row + 1] > 0:  # only upward curvature gives a descent
             self.rows.append(row)
+        # Swap the buffers, so that the trial point becomes the present one without a copy.
         self.moved, self.moved_gradient, self.x, self.gradient = points
         return math.sqrt(square)
 

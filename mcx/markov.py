@@ -61,7 +61,20 @@ class MarkovChainClassifier(Saveable, ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, X_target: Any = None) -> Self:
-        """Build the chain from labelled documents `X` and unlabelled `X_target`, over the same terms."""
+        """Build the chain from labelled and unlabelled documents.
+
+        Parameters
+        ----------
+        X : sparse or dense matrix, documents by terms
+            The labelled documents' term weights. They must not be negative.
+        y : labels, one per document
+        X_target : sparse or dense matrix, optional
+            Unlabelled documents, over the same terms. They link terms to each other, but not to classes.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         source, y = check_weights(self, X, y, reset=True)
         check_classification_targets(y)
@@ -81,19 +94,47 @@ class MarkovChainClassifier(Saveable, ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        """Return the class that absorbs most of each document."""
+        """Return the class that absorbs most of each document.
+
+        Parameters
+        ----------
+        X : sparse or dense matrix, documents by terms
+            With the columns that `fit` saw.
+
+        Returns
+        -------
+        array
+            One of `classes_` for each document.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, X: Any) -> Array:
-        """Return each class's part of the absorbed mass, or its part of the source if none is absorbed."""
+        """Return each class's part of the absorbed mass, or its part of the source if none is absorbed.
+
+        Parameters
+        ----------
+        X : sparse or dense matrix, documents by terms
+            With the columns that `fit` saw.
+
+        Returns
+        -------
+        array, documents by classes
+            In the order of `classes_`. Each row sums to 1.
+        """
         check_is_fitted(self)
         mass = check_weights(self, X, reset=False) @ self.absorption_
         mass[~mass.any(axis=1)] = self._shares
         return mass / mass.sum(axis=1, keepdims=True)
 
     def transition_matrix(self) -> csr_array:
-        """Build the chain's matrix: the terms, then the classes. A term with no links stays where it is."""
+        """Build the chain's matrix: the terms, then the classes. A term with no links stays where it is.
+
+        Returns
+        -------
+        csr_array, states by states
+            The chance of a step from each row's state to each column's. Each row sums to 1.
+        """
         check_is_fitted(self)
         term_links = cooccurrence(self._documents, n_jobs=self.n_jobs)
         totals = term_links.sum(axis=1) + self._class_links.sum(axis=1)

@@ -77,7 +77,19 @@ class TermSelector(Saveable, TransformerMixin, BaseEstimator):
         self.stemmer = stemmer
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Score the terms of `X`. Give the source's documents only, as no target label may be used."""
+        """Score the terms of `X`. Give the source's documents only, as no target label may be used.
+
+        Parameters
+        ----------
+        X : sparse or dense matrix, documents by terms
+            Term weights. They must not be negative.
+        y : labels, one per document, optional
+            Needed by "chi2" and "information_gain", and ignored by the other methods.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         if self.method in SUPERVISED:
             weights, y = check_weights(self, X, y, reset=True)
@@ -100,19 +112,53 @@ class TermSelector(Saveable, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns, weighted. The result is sparse if `X` is."""
+        """Return the kept columns, weighted.
+
+        Parameters
+        ----------
+        X : sparse or dense matrix, documents by terms
+            With the columns that `fit` saw.
+
+        Returns
+        -------
+        csr_array or array, documents by kept terms
+            Sparse if `X` is.
+        """
         check_is_fitted(self)
         kept = check_weights(self, X, reset=False)[:, self.selected_]
         kept.data *= self._factors[kept.indices]
         return kept if issparse(X) else kept.toarray()
 
     def get_support(self, indices: bool = False) -> Array:
-        """Return a mask of the kept columns, or their numbers."""
+        """Return a mask of the kept columns, or their numbers.
+
+        Parameters
+        ----------
+        indices : bool, default False
+            Return the numbers, and not the mask.
+
+        Returns
+        -------
+        array
+            A bool for each column of the input, or the kept columns' numbers, ascending.
+        """
         check_is_fitted(self)
         return self.selected_.copy() if indices else np.isin(np.arange(self.n_features_in_), self.selected_)
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> Array:
-        """Return the names of the kept columns."""
+        """Return the names of the kept columns.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The name of each column of the input. By default they are `terms`, or the column names of the
+            DataFrame that `fit` saw, or else "x0", "x1" and so on.
+
+        Returns
+        -------
+        array of str
+            In the order of the columns of `transform`.
+        """
         check_is_fitted(self)
         names = self._names(input_features)
         if names is None:

@@ -55,15 +55,43 @@ class Aspects(list[Aspect]):
     """A list of `Aspect`, the most discussed first."""
 
     def likes(self, count: int = 10) -> list[Aspect]:
-        """The aspects that stand out for their praise, the most praised first."""
+        """The aspects that stand out for their praise, the most praised first.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many to return, at most.
+
+        Returns
+        -------
+        list of Aspect
+            Chosen by ``praise² / (praise + criticism)``, so that both the number and the share count.
+        """
         return self._standing_out("praise", count)
 
     def dislikes(self, count: int = 10) -> list[Aspect]:
-        """The aspects that stand out for their criticism, the most criticised first."""
+        """The aspects that stand out for their criticism, the most criticised first.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many to return, at most.
+
+        Returns
+        -------
+        list of Aspect
+            Chosen by ``criticism² / (praise + criticism)``, so that both the number and the share count.
+        """
         return self._standing_out("criticism", count)
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """One row for each aspect."""
+        """Convert the list to a pandas table.
+
+        Returns
+        -------
+        DataFrame
+            One row for each aspect, and a column for each field of `Aspect`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self, columns=Aspect._fields)

@@ -83,6 +83,19 @@ class Analysis(Sequence[Review]):
         groups : dict, optional
             Your own aspects, such as ``{"battery": ["charge", "power"]}``. A target that contains one of a
             group's phrases, or its name, counts for that group. Other targets are grouped as usual.
+
+        Returns
+        -------
+        Aspects
+            A list of `Aspect`, each with its counts of praise and criticism, its expressions and its quotes.
+
+        Examples
+        --------
+        >>> result = mcx.analyze(["The battery is great.", "The battery is terrible."])
+        >>> [(aspect.name, aspect.praise, aspect.criticism) for aspect in result.aspects()]
+        [('battery', 1, 1)]
+        >>> result.aspects({"power": ["battery", "charger"]})[0].name
+        'power'
         """
         summarizer = Summarizer(groups)
         for part in self._parts:
@@ -90,7 +103,29 @@ class Analysis(Sequence[Review]):
         return summarizer.summary.aspects()
 
     def to_dataframe(self, opinions: bool = False) -> "pd.DataFrame":
-        """One row for each text, under the input's index if it was a Series; or one for each opinion."""
+        """Convert the results to a pandas table.
+
+        Parameters
+        ----------
+        opinions : bool, default False
+            Give a row to each opinion, and not to each text.
+
+        Returns
+        -------
+        DataFrame
+            For texts, the fields of `Review`, under the input's index if it was a Series. For opinions, the
+            text's ``row`` and the fields of `Opinion`, with words in place of spans.
+
+        Examples
+        --------
+        >>> result = mcx.analyze(["The battery is great but the screen is too dim."])
+        >>> result.to_dataframe().columns.tolist()
+        ['row', 'text', 'sentiment', 'probability', 'opinions']
+        >>> result.to_dataframe(opinions=True)[["row", "target", "polarity"]]
+           row   target  polarity
+        0    0  battery  positive
+        1    0   screen  negative
+        """
         import pandas as pd
 
         if not opinions:
@@ -120,7 +155,13 @@ class AnalysisStream(Iterator[Review]):
         return next(self._reviews)
 
     def aspects(self) -> Aspects:
-        """The aspects of the batches read so far: of the whole input, once the iterator is exhausted."""
+        """The aspects of the batches read so far: of the whole input, once the iterator is exhausted.
+
+        Returns
+        -------
+        Aspects
+            The most discussed first.
+        """
         return self._summary.aspects()
 
 

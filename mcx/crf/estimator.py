@@ -57,8 +57,10 @@ class CRF(Estimator):
         Patterns such as ``"0[-1]|0[0]"``, which join a row's columns at offsets from the token.
     warm_start : bool, default False
         Start `fit` from the present weights.
-    linesearch, keep_tempfiles, calibration_*, pa_type, c, error_sensitive, averaging, variance, gamma
+    linesearch, keep_tempfiles, pa_type, c, error_sensitive, averaging, variance, gamma
         Accepted as sklearn-crfsuite's, without effect.
+    calibration_eta, calibration_rate, calibration_samples, calibration_candidates, calibration_max_trials
+        Likewise.
     trainer_cls : None
         Any other value is refused.
 
@@ -130,6 +132,16 @@ class CRF(Estimator):
     def from_crfsuite(cls, path: StrPath) -> Self:
         """Read a model that CRFsuite, python-crfsuite or sklearn-crfsuite wrote.
 
+        Parameters
+        ----------
+        path : path
+            CRFsuite's binary model file.
+
+        Returns
+        -------
+        CRF
+            Fitted, with default parameters. Its `objective_` and `n_iter_` are None.
+
         Raises
         ------
         ModelFileError
@@ -159,6 +171,10 @@ class CRF(Estimator):
             Held-out data, whose accuracy is logged at each iteration.
         sample_weight : list of float, optional
             How many times each sequence counts.
+
+        Returns
+        -------
+        self
         """
         from mcx.crf.fitting import fit_model  # tagging needs none of the training code
 
@@ -187,31 +203,96 @@ class CRF(Estimator):
             Shaped like `y`: for each token a label, a set of labels, or None for any.
         bio : bool
             Allow only valid BIO, where ``I-x`` follows ``B-x`` or ``I-x``.
+
+        Returns
+        -------
+        list of lists of labels
+            One label for each token.
         """
         model = self._fitted()
         return model.decode(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
 
     def predict_single(self, xseq: Any, *, allowed: Any = None, bio: bool = False) -> list[Any]:
-        """`predict` for one sequence."""
+        """`predict` for one sequence.
+
+        Parameters
+        ----------
+        xseq : sequence
+        allowed : list, optional
+            For each token a label, a set of labels, or None for any.
+        bio : bool, default False
+            Allow only valid BIO.
+
+        Returns
+        -------
+        list of labels
+            One for each token.
+        """
         return self.predict([xseq], allowed=None if allowed is None else [allowed], bio=bio)[0]
 
     def predict_marginals(
         self, X: Iterable[Any], *, allowed: Any = None, bio: bool = False
     ) -> list[list[dict[Any, float]]]:
-        """Return, for each token, a dict of each label's probability, given the constraints of `predict`."""
+        """Return each label's probability at each token.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+        allowed, bio
+            The constraints of `predict`. The probabilities are conditional on them.
+
+        Returns
+        -------
+        list of lists of dict
+            For each token, ``{label: probability}`` over all of `classes_`, summing to 1.
+
+        Examples
+        --------
+        >>> X = [[{"word": "hot"}, {"word": "soup"}], [{"word": "soup"}]]
+        >>> crf = mcx.CRF(c2=0.1).fit(X, [["O", "B"], ["B"]])
+        >>> hot, soup = crf.predict_marginals(X)[0]
+        >>> {label: round(probability, 1) for label, probability in soup.items()}
+        {'O': 0.1, 'B': 0.9}
+        """
         model = self._fitted()
         return model.decode(model.marginals, X, self.n_jobs, allowed=allowed, bio=bio)
 
     def predict_marginals_single(
         self, xseq: Any, *, allowed: Any = None, bio: bool = False
     ) -> list[dict[Any, float]]:
-        """`predict_marginals` for one sequence."""
+        """`predict_marginals` for one sequence.
+
+        Parameters
+        ----------
+        xseq : sequence
+        allowed, bio
+            As for `predict_single`.
+
+        Returns
+        -------
+        list of dict
+            For each token, ``{label: probability}``.
+        """
         return self.predict_marginals([xseq], allowed=None if allowed is None else [allowed], bio=bio)[0]
 
     def predict_nbest(
         self, X: Iterable[Any], n: int, *, allowed: Any = None, bio: bool = False
     ) -> list[list[tuple[list[Any], float]]]:
-        """Return up to `n` pairs of labels and probability for each sequence, best first."""
+        """Return the most probable labellings of each sequence.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+        n : int
+            How many to return for each sequence, at most.
+        allowed, bio
+            The constraints of `predict`. The probabilities are conditional on them.
+
+        Returns
+        -------
+        list of lists of (labels, probability)
+            For each sequence, best first.
+        """
         if not isinstance(n, Integral) or n < 1:
             raise ValueError(f"n must be a whole number, 1 or more, not {n!r}")
         model = self._fitted()
@@ -220,21 +301,58 @@ class CRF(Estimator):
     def predict_spans(
         self, X: Iterable[Any], *, allowed: Any = None
     ) -> list[list[tuple[int, int, str, float]]]:
-        """Return the chunks of each best valid BIO labelling, as (start, end, kind, probability).
+        """Return the chunks of each sequence's best valid BIO labelling.
 
-        The probability is that of exactly this chunk, which neither starts earlier nor goes on.
+        Parameters
+        ----------
+        X : iterable of sequences
+        allowed : list, optional
+            As for `predict`.
+
+        Returns
+        -------
+        list of lists of (start, end, kind, probability)
+            A chunk is the tokens ``start:end``, and its kind is the ``x`` of ``B-x``. The probability is that
+            of exactly this chunk, which neither starts earlier nor goes on.
         """
         model = self._fitted()
         return model.decode(model.best_chunks, X, self.n_jobs, allowed=allowed, bio=True)
 
     def sequence_probability(self, X: Iterable[Any], y: Iterable[Any], *, log: bool = False) -> Array:
-        """Return p(y|x) for each sequence, or its logarithm. As in `fit`, `y` may be partial."""
+        """Return p(y|x) for each sequence.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+        y : iterable of lists of labels
+            As in `fit`, it may be partial. All the labellings that it admits then count.
+        log : bool, default False
+            Return natural logarithms, which do not underflow on long sequences.
+
+        Returns
+        -------
+        array
+            One float for each sequence.
+        """
         model = self._fitted()
         logs = np.array(model.decode(model.log_probabilities, X, self.n_jobs, y=y))
         return logs if log else np.exp(logs)
 
     def span_probability(self, xseq: Any, start: int, labels: Sequence[Any]) -> float:
-        """Return the probability that the tokens from `start` on carry `labels`, whatever the others do."""
+        """Return the probability that the tokens from `start` on carry `labels`, whatever the others do.
+
+        Parameters
+        ----------
+        xseq : sequence
+        start : int
+            The first token, counted from 0.
+        labels : list of labels
+            One for each token of the span, which must fit in the sequence.
+
+        Returns
+        -------
+        float
+        """
         ((_, sequence),) = numbered([xseq])
         after = length_of(sequence) - start - len(labels)
         if start < 0 or after < 0:
@@ -246,7 +364,19 @@ class CRF(Estimator):
         )
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
-        """Return the share of tokens whose label is right, among those whose label is given."""
+        """Return the share of tokens whose label is right, among those whose label is given.
+
+        Parameters
+        ----------
+        X : iterable of sequences
+        y : iterable of lists of labels
+            As in `fit`. A token with None is left out, and any label of a set is right.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         pairs = zip(*flattened(y, self.predict(X)), strict=True)
         right = [
             found in given if isinstance(given, set | frozenset | list) else found == given

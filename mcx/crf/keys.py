@@ -16,6 +16,7 @@ from mcx._types import Array
 from mcx.crf.scores import row_width
 
 CHUNK = 32
+# A tile: only its length matters, which tells Numba the number of lanes at compile time.
 TOKENS = (0,) * CHUNK
 OUTSIDE = 0x6A09E667F3BCC908  # plus the signed distance beyond the sequence's edge
 _BASE, _STEP = np.uint64(BASE_FACTOR), np.uint64(PILOT_FACTOR)
@@ -106,6 +107,7 @@ def _look_up(program: Program, table: Table, unknown: int, scratch: Scratch) -> 
     for template in range(len(program.seeds)):
         keys = _keys(program, template, scratch.atoms)
         store(scratch.keys, template * CHUNK, keys)
+        # A 32-bit hash times n, shifted down by 32, falls in range(n) without a division.
         store_low(numbers, template * CHUNK, (keys >> 32) * n_buckets >> 32)
     for cell in range(len(numbers)):
         numbers[cell] = at(table.pilots, numbers[cell])
@@ -148,6 +150,7 @@ def list_attributes(
         for lane in range(min(CHUNK, batch.bounds[-1] - first)):
             for template in range(len(program.seeds)):
                 number = at(scratch.numbers, template * CHUNK + lane)
+                # Always write, but move on only past a known attribute, so that there is no branch.
                 attributes[np.uint64(filled)] = number
                 filled += number != unknown
             indptr[first + lane + 1] = filled

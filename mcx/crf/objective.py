@@ -104,6 +104,7 @@ class FastObjective:
         self.table_cells = (owners_of(bounds) * self.width + features.labels[in_table]).astype(np.uint32)
         self.shards = map_blocks(lambda shard: self._lay_out(shard, places), shards, n_jobs)
         self.longest = max(int(np.diff(shard.sequences.bounds).max()) for shard in shards)
+        # Workspaces for reuse, so that memory grows with the shards in flight and not with all of them.
         self.idle: list[_Workspace] = []
 
     def __call__(self, vector: Array, gradient: Array) -> float:

@@ -139,6 +139,7 @@ def _sum_states(
             if sample_weight[token] == 0 or (allowed is not None and not allowed[token, label]):
                 continue
             for entry in range(indptr[token], indptr[token + 1]):
+                # Unsigned, an attribute before `first` wraps round, so one test checks both ends.
                 row = np.uint64(attributes[entry] - first)
                 if row < np.uint64(len(sums)):
                     before = 0 if np.isnan(sums[row, label]) else sums[row, label]

@@ -124,6 +124,7 @@ def _forward_backward(tile: Tile, model: Model, length: int, passes: Passes) -> 
         inverse = np.float32(1) / total(sums)
         inverse_scales[np.uint64(t)] = inverse
         product *= inverse
+        # Logarithms are slow, so the scales are multiplied up until the product nears float64's limits.
         if not 1e-200 < product < 1e200:
             log_z, product = log_z - math.log(product), 1.0
 
@@ -248,6 +249,7 @@ def scaled_loss(
             continue
 
         _add_pairs(tile, model, length, free, weight, gradient.pairs)
+        # Residuals, expected less observed label counts, are the scores' gradient. They reuse spent rows.
         residuals = free.states
         for cell in range(0, length * width, len(tile)):
             store(residuals, cell, load(tile, free.alpha, cell) * load(tile, free.beta, cell) * weight)

@@ -11,6 +11,7 @@ LOOKAHEAD = 32  # entries between asking for a row and using it
 
 @step
 def value_at(values: Array | None, entry: int) -> float:
+    """An entry's value, or 1 without `values`. Numba compiles each case apart, so the test costs nothing."""
     if values is None:
         return np.float32(1)  # type: ignore[return-value]
     return at(values, entry)
@@ -64,6 +65,7 @@ def add_token_scores(
     for entry in range(start, end):
         attribute, value = at(attributes, entry), np.float64(value_at(values, entry))
         for feature in range(at(offsets, attribute), at(offsets, attribute + 1)):
+            # An unsigned index spares Numba's test for a negative one.
             row[np.uint32(at(labels, feature))] += at(weights, feature) * value
 
 

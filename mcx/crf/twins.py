@@ -25,6 +25,7 @@ class Twins:
     def find(cls, sequences: Sequences, features: Features) -> Self:
         """Twins have the same values at the same tokens, and so have weights for the same labels."""
         sizes = np.diff(features.offsets)
+        # Fingerprints: attributes with the same 64-bit hash are taken for twins, and never compared.
         prints = sizes.astype(np.uint64)
         values = sequences.values
         bits = None if values is None else values.astype(np.float64, copy=False).view(np.uint64)

@@ -28,6 +28,16 @@ def read_columns(path: StrPath) -> Iterator[list[tuple[str, ...]]]:
 
     A line holds one token, and a blank line ends a sequence. Tabs separate the columns, or spaces in a
     line that has no tab.
+
+    Parameters
+    ----------
+    path : path
+        UTF-8 text, with the same number of columns for every token.
+
+    Yields
+    ------
+    list of tuples of str
+        One sequence, with a row for each token. Any label stays in its column.
     """
     width = None
     for block in _blocks(path):
@@ -49,6 +59,17 @@ def read_crfsuite(path: StrPath) -> Iterator[LabelledItems]:
 
     A line is ``label<TAB>attribute[:value]...``, with the escapes ``\:`` and ``\\``. A blank line ends a
     sequence, and a line ``@weight:2.5`` weighs it.
+
+    Parameters
+    ----------
+    path : path
+        UTF-8 text.
+
+    Yields
+    ------
+    LabelledItems
+        A named tuple of ``items`` (a dict of attribute to value for each token), ``labels`` and ``weight``.
+        A value or weight that is not stated is 1.
     """
     for block in _blocks(path):
         items, labels, weight = [], [], 1.0

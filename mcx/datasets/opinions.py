@@ -62,10 +62,25 @@ def read_opinions(path: StrPath, format: str | None = None) -> MarkedTexts:
         By default ``.jsonl``, ``.xml`` and ``.json`` files are the first three; another file holds
         triplets if it has ``####`` on its first line, and BIO columns if not.
 
+    Returns
+    -------
+    MarkedTexts
+        A named tuple of ``texts`` and ``opinions``, which holds a list of `Opinion` for each text.
+
     Warns
     -----
     DataWarning
         With the count and places of spans that do not fit their text. Their opinions are left out.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("train.txt").write_text("The fan is quiet####[([1], [3], 'POS')]")
+    >>> texts, opinions = read_opinions("train.txt")
+    >>> texts
+    ['The fan is quiet']
+    >>> opinions[0][0].target, opinions[0][0].polarity
+    (Span(start=4, end=7), 'positive')
     """
     format = format or _format_of(path)
     if format not in _FORMATS:

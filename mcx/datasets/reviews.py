@@ -27,6 +27,11 @@ def read_blitzer(folder: StrPath, *, titles: bool = True) -> LabelledTexts:
         Holds ``negative.review`` and ``positive.review``.
     titles : bool
         Put each review's title on a line before its text.
+
+    Returns
+    -------
+    LabelledTexts
+        A named tuple of ``texts`` and ``labels``: the "negative" reviews, then the "positive" ones.
     """
     corpus = LabelledTexts([], [])
     for label in ("negative", "positive"):
@@ -52,6 +57,11 @@ def read_amazon_stars(path: StrPath, *, neutral: bool = False) -> LabelledTexts:
     path : path
     neutral : bool
         Keep three-star reviews, as "neutral". Fewer stars are "negative" and more are "positive".
+
+    Returns
+    -------
+    LabelledTexts
+        A named tuple of ``texts`` and ``labels``, in the file's order.
     """
 
     def parse(line: str) -> tuple[str, str]:
@@ -64,7 +74,18 @@ def read_amazon_stars(path: StrPath, *, neutral: bool = False) -> LabelledTexts:
 
 
 def read_webis(path: StrPath) -> LabelledTexts:
-    """Read Webis-CLS-10 (Prettenhofer and Stein 2010), as JSON Lines of rating, title and text."""
+    """Read Webis-CLS-10 (Prettenhofer and Stein 2010), as JSON Lines of rating, title and text.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    LabelledTexts
+        A named tuple of ``texts`` and ``labels``. A title is on a line before its text. Ratings below 3 are
+        "negative", those above are "positive", and three-star reviews are left out.
+    """
 
     def parse(line: str) -> tuple[str, str]:
         record = json.loads(line)
@@ -77,6 +98,16 @@ def read_dynasent(path: StrPath) -> LabelledTexts:
     """Read the negative, neutral and positive sentences of a DynaSent file (Potts et al. 2021).
 
     Sentences that are "mixed", or on which the annotators did not agree, are left out.
+
+    Parameters
+    ----------
+    path : path
+        JSON Lines with the fields ``sentence`` and ``gold_label``.
+
+    Returns
+    -------
+    LabelledTexts
+        A named tuple of ``texts`` and ``labels``, in the file's order.
     """
 
     def parse(line: str) -> tuple[str, str]:
@@ -95,6 +126,11 @@ def read_lexicon(path: StrPath) -> list[str]:
     ----------
     path : path
         One file, or a folder with ``negative-words.txt`` and ``positive-words.txt``.
+
+    Returns
+    -------
+    list of str
+        The words as they are written, without polarities. A folder's negative words come first.
     """
     path = Path(path)
     files = [path / "negative-words.txt", path / "positive-words.txt"] if path.is_dir() else [path]

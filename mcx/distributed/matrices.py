@@ -24,6 +24,11 @@ def fit_vectorizer(vectorizer: Vectorizer, *collections: Any, text_column: str |
         Such as a source and a target. A Bag holds texts or dicts.
     text_column : str, optional
         By default it is found as ``mcx analyze`` finds it.
+
+    Returns
+    -------
+    Vectorizer
+        An ordinary one, on the client.
     """
     if not collections:
         raise TypeError("give at least one Dask collection of texts")
@@ -46,6 +51,11 @@ def cooccurrence(vectorizer: Vectorizer, *collections: Any, text_column: str | N
         A fitted one, such as `fit_vectorizer` returns.
     *collections, text_column
         As for `fit_vectorizer`.
+
+    Returns
+    -------
+    csr_array, terms by terms
+        Symmetric, with an empty diagonal, and already computed.
     """
     (upper,) = computed(summed(each(_upper_triangle, _counts(vectorizer, collections, text_column))))
     return upper + upper.T

@@ -44,6 +44,11 @@ def fit_sentiment(
         The domain of each labelled text, given as `y` is.
     text_column : str, optional
         By default it is found as ``mcx analyze`` finds it.
+
+    Returns
+    -------
+    SentimentClassifier
+        An ordinary one, on the client.
     """
     if classifier.method != "adaptive":
         raise ValueError(f"only method='adaptive' can be fitted on a cluster, not {classifier.method!r}")
@@ -67,6 +72,11 @@ def adapt_sentiment(
         As for `SentimentClassifier.adapt`.
     text_column : str, optional
         By default it is found as ``mcx analyze`` finds it.
+
+    Returns
+    -------
+    SentimentClassifier
+        A new model; `classifier` does not change.
     """
     corpus = _PartitionedCorpus(texts, text_column, classifier._adaptive("adapt").language)
     return classifier._adapt_corpus(corpus, prior)

@@ -37,9 +37,22 @@ def opinion_scores(gold: Opinions, predicted: Opinions, unit: str = "target") ->
 
     Parameters
     ----------
-    unit : {"target", "expression", "triplet"}
+    gold, predicted : one list of Opinion per text
+        The true opinions and the found ones, for the same texts in the same order.
+    unit : {"target", "expression", "triplet"}, default "target"
         What must match: an explicit target, an expression, or target, expression and polarity together.
         Triplets include those with an implicit target.
+
+    Returns
+    -------
+    Scores
+        A named tuple of ``precision``, ``recall`` and ``f1``, from 0 to 1, pooled over the texts.
+
+    Examples
+    --------
+    >>> fan, lid = Opinion(Span(4, 7), None), Opinion(Span(22, 25), None)
+    >>> opinion_scores([[fan, lid]], [[fan]])
+    Scores(precision=1.0, recall=0.5, f1=0.6666666666666666)
     """
     if unit not in _KEYS:
         raise ValueError(f"unit must be one of {', '.join(_KEYS)}; got {unit!r}")

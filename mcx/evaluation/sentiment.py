@@ -42,6 +42,11 @@ def sentiment_cross_domain(
         By default, all of them.
     seed : int
         For the intervals.
+
+    Returns
+    -------
+    list of SentimentScore
+        One for each pair, in order: accuracy and macro-F1 with their intervals, and the calibration error.
     """
     from sklearn.base import clone
 
@@ -74,6 +79,18 @@ def sentiment_in_domain(
         They are stratified.
     seed : int
         For the folds and the intervals.
+
+    Returns
+    -------
+    list of SentimentScore
+        One for each domain, whose name is both its ``source`` and its ``target``.
+
+    Examples
+    --------
+    >>> fans = (["a good fan", "a bad fan"] * 10, ["positive", "negative"] * 10)
+    >>> (score,) = sentiment_in_domain(mcx.SentimentClassifier(), {"fans": fans}, folds=2)
+    >>> score.target, score.accuracy
+    ('fans', 1.0)
     """
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
@@ -94,6 +111,11 @@ def calibration_error(labels: Iterable[Any], probabilities: Any, classes: Iterab
     labels : the true classes
     probabilities : array, texts by classes
     classes : the class of each column
+
+    Returns
+    -------
+    float
+        From 0, which is best, to 1. The bins are of equal width, and each counts by its share of the texts.
 
     Examples
     --------

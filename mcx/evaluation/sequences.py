@@ -21,49 +21,167 @@ def _by_token(metric: str, y_true: Labels, y_pred: Labels, **options: Any) -> An
 
 
 def flat_accuracy_score(y_true: Labels, y_pred: Labels) -> float:
-    """Return the share of tokens whose label is right."""
+    """Return the share of tokens whose label is right.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if there are no tokens.
+    """
     true, predicted = flattened(y_true, y_pred)
     return _share(sum(a == b for a, b in zip(true, predicted, strict=True)), len(true))
 
 
 def flat_precision_score(y_true: Labels, y_pred: Labels, **kwargs: Any) -> Any:
-    """Return scikit-learn's ``precision_score`` over all tokens, with its options."""
+    """Return scikit-learn's ``precision_score`` over all tokens, with its options.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+    **kwargs
+        Such as ``labels`` and ``average``, whose default, "binary", suits only two labels.
+
+    Returns
+    -------
+    float or array
+        From 0 to 1; with ``average=None``, one for each label.
+    """
     return _by_token("precision_score", y_true, y_pred, **kwargs)
 
 
 def flat_recall_score(y_true: Labels, y_pred: Labels, **kwargs: Any) -> Any:
-    """Return scikit-learn's ``recall_score`` over all tokens, with its options."""
+    """Return scikit-learn's ``recall_score`` over all tokens, with its options.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+    **kwargs
+        Such as ``labels`` and ``average``, whose default, "binary", suits only two labels.
+
+    Returns
+    -------
+    float or array
+        From 0 to 1; with ``average=None``, one for each label.
+    """
     return _by_token("recall_score", y_true, y_pred, **kwargs)
 
 
 def flat_f1_score(y_true: Labels, y_pred: Labels, **kwargs: Any) -> Any:
-    """Return scikit-learn's ``f1_score`` over all tokens, with its options."""
+    """Return scikit-learn's ``f1_score`` over all tokens, with its options.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+    **kwargs
+        Such as ``labels`` and ``average``, whose default, "binary", suits only two labels.
+
+    Returns
+    -------
+    float or array
+        From 0 to 1; with ``average=None``, one for each label.
+
+    Examples
+    --------
+    >>> flat_f1_score([["B", "I"], ["O", "O"]], [["B", "O"], ["O", "O"]], average="micro")
+    0.75
+    """
     return _by_token("f1_score", y_true, y_pred, **kwargs)
 
 
 def flat_fbeta_score(y_true: Labels, y_pred: Labels, beta: float, **kwargs: Any) -> Any:
-    """Return scikit-learn's ``fbeta_score`` over all tokens, with its options."""
+    """Return scikit-learn's ``fbeta_score`` over all tokens, with its options.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+    beta : float
+        How many times as much recall matters as precision.
+    **kwargs
+        Such as ``labels`` and ``average``, whose default, "binary", suits only two labels.
+
+    Returns
+    -------
+    float or array
+        From 0 to 1; with ``average=None``, one for each label.
+    """
     return _by_token("fbeta_score", y_true, y_pred, beta=beta, **kwargs)
 
 
 def flat_classification_report(y_true: Labels, y_pred: Labels, labels: Any = None, **kwargs: Any) -> Any:
-    """Return scikit-learn's ``classification_report`` over all tokens, with its options."""
+    """Return scikit-learn's ``classification_report`` over all tokens, with its options.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+    labels : list, optional
+        The labels to report, in order. By default, all that occur, sorted.
+    **kwargs
+        Such as ``digits`` and ``output_dict``.
+
+    Returns
+    -------
+    str or dict
+        Precision, recall, F1 and support for each label; a dict with ``output_dict=True``.
+    """
     return _by_token("classification_report", y_true, y_pred, labels=labels, **kwargs)
 
 
 def sequence_accuracy_score(y_true: Labels, y_pred: Labels) -> float:
-    """Return the share of sequences whose labels are all right."""
+    """Return the share of sequences whose labels are all right.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if there are no sequences.
+    """
     right = [true == predicted for true, predicted in aligned(y_true, y_pred)]
     return _share(sum(right), len(right))
 
 
 def span_precision_score(y_true: Labels, y_pred: Labels) -> float:
-    """Return the share of predicted chunks that are right, as `span_f1_score` finds them."""
+    """Return the share of predicted chunks that are right, as `span_f1_score` finds them.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if no chunk was predicted.
+    """
     return _scores(*(counts.total() for counts in _count_chunks(y_true, y_pred)))[0]
 
 
 def span_recall_score(y_true: Labels, y_pred: Labels) -> float:
-    """Return the share of true chunks that were predicted, as `span_f1_score` finds them."""
+    """Return the share of true chunks that were predicted, as `span_f1_score` finds them.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if there is no true chunk.
+    """
     return _scores(*(counts.total() for counts in _count_chunks(y_true, y_pred)))[1]
 
 
@@ -71,6 +189,16 @@ def span_f1_score(y_true: Labels, y_pred: Labels) -> float:
     """Return F1 over chunks, which must match in start, end and kind.
 
     Labels are BIO, BIOES or BILOU. As in CoNLL's scorer, an ``I`` that continues nothing starts a chunk.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    float
+        From 0 to 1, pooled over all kinds and sequences; 0 if there are no chunks.
 
     Examples
     --------
@@ -81,7 +209,18 @@ def span_f1_score(y_true: Labels, y_pred: Labels) -> float:
 
 
 def span_classification_report(y_true: Labels, y_pred: Labels) -> Table:
-    """Tabulate precision, recall and F1, in percent, for each kind of chunk and for all."""
+    """Tabulate precision, recall and F1, in percent, for each kind of chunk and for all.
+
+    Parameters
+    ----------
+    y_true, y_pred : iterables of lists of labels
+        The true and the predicted labels of each sequence, one for each token.
+
+    Returns
+    -------
+    Table
+        Its ``rows`` hold the kind, the three scores and the number of true chunks. It prints as Markdown.
+    """
     right, predicted, true = _count_chunks(y_true, y_pred)
     counts = [(kind, right[kind], predicted[kind], true[kind]) for kind in sorted(predicted | true)]
     counts.append(("all", right.total(), predicted.total(), true.total()))

@@ -73,7 +73,13 @@ class SentimentClassifier(Estimator):
 
     @classmethod
     def pretrained(cls) -> Self:
-        """Load the bundled English model, whose classes are "negative" and "positive"."""
+        """Load the bundled English model, whose classes are "negative" and "positive".
+
+        Returns
+        -------
+        SentimentClassifier
+            Fitted, and ready to `predict` or to `adapt`.
+        """
         return load_as(cls, bundled("sentiment"))
 
     def fit(
@@ -95,6 +101,10 @@ class SentimentClassifier(Estimator):
         domains : strings or numbers, one per text, optional
             Where each labelled text comes from. The adaptive method then balances the classes within each
             domain, so that the subject of a domain with many complaints is not learned as a complaint.
+
+        Returns
+        -------
+        self
         """
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {METHODS}, not {self.method!r}")
@@ -118,6 +128,11 @@ class SentimentClassifier(Estimator):
         prior : sequence or dict of shares, optional
             Their class balance. By default it is this model's `prior`, or else is estimated.
 
+        Returns
+        -------
+        SentimentClassifier
+            The new model; this one does not change.
+
         Warns
         -----
         AdaptationWarning
@@ -127,17 +142,49 @@ class SentimentClassifier(Estimator):
         return self._adapt_corpus(corpus, prior)
 
     def predict(self, X: Iterable[str]) -> Array:
-        """Return the likeliest class of each text."""
+        """Return the likeliest class of each text.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        array
+            One of `classes_` for each text.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, X: Iterable[str]) -> Array:
-        """Return each text's probability of each of `classes_`. It does not depend on the other texts."""
+        """Return each text's probability of each of `classes_`. It does not depend on the other texts.
+
+        Parameters
+        ----------
+        X : texts
+
+        Returns
+        -------
+        array, texts by classes
+            Each row sums to 1.
+        """
         self._require_fitted()
         return self._proba_tokens(tokenize(X, self.n_jobs), self.n_jobs)
 
     def score(self, X: Iterable[str], y: Iterable[Any]) -> float:
-        """Return the share of texts that get their label."""
+        """Return the share of texts that get their label.
+
+        Parameters
+        ----------
+        X : texts
+        y : strings or numbers, one per text
+            The true labels.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         predicted = self.predict(X)
         classes, codes = encode(y, len(predicted), "labels")
         return float(np.mean(predicted == classes[codes]))
@@ -152,6 +199,19 @@ class SentimentClassifier(Estimator):
             The class that a positive weight favours. By default it is the second of two classes, or with
             more, the predicted one. With two, the adaptive method's weights sum to the text's log-odds less
             those of an empty text.
+
+        Returns
+        -------
+        list of Contribution
+            One for each occurrence of a term that the model knows. The term is as the model spells it, often
+            stemmed, and the span points into `text`.
+
+        Examples
+        --------
+        >>> text = "The fan is excellent."
+        >>> term, span, weight = SentimentClassifier.pretrained().explain(text)[0]
+        >>> text[span.start : span.end], weight > 0
+        ('excellent', True)
         """
         self._require_fitted()
         if not isinstance(text, str):
@@ -175,6 +235,12 @@ class SentimentClassifier(Estimator):
             highest weight to the lowest.
         label : optional
             The class that a positive weight favours; by default the last.
+
+        Returns
+        -------
+        dict of str to float
+            Each word's weight for `label`, less its mean weight for the other classes. A model that is not
+            adapted lists the source's words in place of the target's.
         """
         model = self._adaptive("lexicon")
         if words is None:
@@ -197,6 +263,12 @@ class SentimentClassifier(Estimator):
             The class that a positive value favours; by default the last.
         k : int
             How many to return, at most.
+
+        Returns
+        -------
+        dict of str to float
+            Each term's part, the strongest first: its weight times how much more often than by chance it
+            occurs with `term`. All have the same sign.
         """
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k!r}")

@@ -32,6 +32,17 @@ class _Outside(BaseParser):
         raise NotImplementedError
 
     def set_params(self, **params: Any) -> Self:
+        """Change constructor arguments. What they name is loaded afresh on next use.
+
+        Parameters
+        ----------
+        **params
+            New values, by name. An unknown name raises ValueError.
+
+        Returns
+        -------
+        self
+        """
         self._loaded = None
         return super().set_params(**params)
 
@@ -122,9 +133,32 @@ class StanzaParser(_Library):
         self.options = options
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Accepted as scikit-learn's, without effect.
+
+        Returns
+        -------
+        dict
+            ``lang``, and each option under its own name.
+        """
         return {"lang": self.lang, **self.options}
 
     def set_params(self, **params: Any) -> Self:
+        """Change the language or the options. The pipeline is loaded afresh on next use.
+
+        Parameters
+        ----------
+        **params
+            ``lang``, or options of ``stanza.Pipeline``, which join those already given.
+
+        Returns
+        -------
+        self
+        """
         self.options = self.options | params
         self.lang, self._loaded = self.options.pop("lang", self.lang), None
         return self

@@ -14,14 +14,34 @@ from mcx.text.tokens import Tokens, check_texts, tokenize
 
 class BaseParser(Estimator):
     def parse(self, texts: Iterable[str]) -> Annotations:
-        """Tokenise, tag, chunk and parse texts. The result has one list of `Word` for each."""
+        """Tokenise, tag, chunk and parse texts.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            Each may hold several sentences.
+
+        Returns
+        -------
+        Annotations
+            A sequence with one list of `Word` for each text. A word has ``text``, ``span``, ``tag``,
+            ``chunk``, ``head`` and ``relation``. Its head is an index into that list, or None for a root.
+        """
         return self._parse(check_texts(texts), getattr(self, "n_jobs", 1))
 
     def score(self, path: StrPath) -> dict[str, float]:
         """Measure accuracy on a CoNLL-U file, from its words alone.
 
-        Returns the shares of words with the right tag ("upos"), the right head ("uas"), and the right head
-        and relation ("las"). Punctuation counts, and subtypes of relations do not.
+        Parameters
+        ----------
+        path : path
+            A treebank with the true tags and trees.
+
+        Returns
+        -------
+        dict of str to float
+            The shares of words with the right tag ("upos"), the right head ("uas"), and the right head and
+            relation ("las"). Punctuation counts, and subtypes of relations do not.
         """
         return self._score_trees(read_conllu(path))
 

@@ -84,6 +84,7 @@ def best_class(_: Any, shape: Any, weights: Any, nodes: Any, slots: Any, gaps: A
 
 
 def _turned(builder: Any, value: Any, bits: int) -> Any:
+    """Rotate left, by a different amount for each place in a template, so that the order of values counts."""
     return (
         builder.or_(builder.shl(value, _INT64(bits)), builder.lshr(value, _INT64(64 - bits)))
         if bits
@@ -124,6 +125,7 @@ def _rank(builder: Any, scores: Any, allowed: Any) -> list[Any]:
     bits = builder.and_(
         everywhere(builder.trunc(allowed, _INT32)), vector([*(1 << i % 4 for i in range(width - 1)), 0])
     )
+    # The low byte holds 255 less the class, so that the first class wins a tie.
     ranked = builder.or_(builder.shl(scores, vector([8] * width)), vector([255 - i for i in range(width)]))
     nothing = vector([_NO_SCORE] * width)
     ranked = builder.select(builder.icmp_unsigned("==", bits, vector(None)), nothing, ranked)

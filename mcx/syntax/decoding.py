@@ -15,6 +15,7 @@ N_GIVEN, N_FIELDS = len(arcs.GIVEN), len(arcs.FIELDS)
 WORD, TAG, SUFFIX, CLASS, BEFORE, AFTER, AHEAD, BREAKS = range(N_GIVEN)
 LEFT_CHILD, RIGHT_CHILD = arcs.FIELDS.index("left_word"), arcs.FIELDS.index("right_word")
 SHIFT, LEFT, RIGHT = range(3)
+# All four bits of the mask that `best_class` takes, so that every class is allowed.
 ANY = 15
 PLAIN, LANDMARK, BREAK = range(3)  # what a tag is; a break is a landmark too
 
@@ -63,6 +64,7 @@ def describe(words: Words, given: Array) -> None:
 
 @step
 def _decide(cascade: Any, clear: int, nodes: Array, slots: Any, gaps: Any, allowed: int) -> int:
+    """Take the quick perceptron's class if it leads by more than `clear`, or else ask the thorough one."""
     quick, quick_weights, thorough, thorough_weights = cascade
     best, lead = best_class(quick, quick_weights, nodes, slots, gaps, allowed)
     return best if lead > clear else best_class(thorough, thorough_weights, nodes, slots, gaps, allowed)[0]
@@ -75,6 +77,7 @@ def _count(count: int, most: int) -> int:
 
 @step
 def _attach(nodes: Array, side: int, child: int, relation: int) -> None:
+    """Tell a head its outermost child's word, tag and relation, and add to that side's set of relations."""
     fields = nodes[side:]
     fields[0] = at(nodes, child + WORD)
     fields[1] = at(nodes, child + TAG)
@@ -99,6 +102,7 @@ def parse(
         _describe(words, sentence, nodes, N_FIELDS)
         nodes[length * N_FIELDS + WORD] = nodes[length * N_FIELDS + TAG] = _ROOT
         nodes[length * N_FIELDS + BREAKS] = nodes[(length - 1) * N_FIELDS + BREAKS]
+        # Three blanks lie under the stack, so that its top three can be read at any depth.
         stack[0] = stack[1] = stack[2] = length + 1
         depth = front = 0
         while front < length or depth > 1:

@@ -14,6 +14,7 @@ from mcx.syntax import decoding
 from mcx.syntax.annotations import Labels
 from mcx.syntax.decisions import Places, Shape
 
+# s0 to s2 are the top of the stack, b0 to b2 the front of the buffer, and h the head of the arc to label.
 # The thorough classifiers have the quick ones' templates, and more.
 QUICK_MOVES = """
     s0.word|b0.tag  s0.tag|b0.word  s0.class|b0.class  s0.tag|b0.tag|b1.tag|b2.tag
@@ -77,6 +78,7 @@ class Perceptron:
 
     def averaged(self, history: Array, steps: int) -> Self:
         """Average the weights over training, and fold the table: of the rows that meet, the weightiest stays."""
+        # `history` sums each update times its step, so the average is weights - history / steps.
         history /= -steps
         history += self.weights
         weights = np.rint(RESOLUTION * history, out=history).clip(-32000, 32000, out=history).astype(np.int16)

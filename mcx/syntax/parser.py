@@ -61,14 +61,28 @@ class Parser(BaseParser):
 
     @classmethod
     def pretrained(cls) -> "Parser":
-        """The bundled English parser."""
+        """The bundled English parser.
+
+        Returns
+        -------
+        Parser
+            Fitted. It is a copy, so setting its parameters changes no other.
+        """
         return copy.copy(_bundled())
 
     def fit(self, path: StrPath | Sequence[StrPath], *, texts: Iterable[str] | None = None) -> Self:
         """Train on one CoNLL-U treebank, or several.
 
-        `texts` are optional unlabelled texts in the same language. They teach word classes, which help
-        with words that the treebank lacks.
+        Parameters
+        ----------
+        path : path or list of paths
+        texts : iterable of str, optional
+            Unlabelled texts in the same language. They teach word classes, which help with words that the
+            treebank lacks.
+
+        Returns
+        -------
+        self
         """
         paths = [path] if isinstance(path, str | os.PathLike) else path
         trees = [tree for each in paths for tree in read_conllu(each)]

@@ -56,6 +56,7 @@ def uncalibrated() -> Array:
 
 
 def confidence(features: Array, weights: Array) -> Array:
+    """The logistic function of the weighted features, written with tanh so that it cannot overflow."""
     # Not a matrix product: BLAS may round a row differently with the size of its batch.
     return 0.5 + 0.5 * np.tanh((features * weights).sum(axis=1) / 2)
 

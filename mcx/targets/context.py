@@ -18,6 +18,7 @@ from mcx.text.tokens import Tokens
 
 _SPELLING = ("word", "shape", "suffix3")
 _OF_HEAD = ("word", "tag", "relation", "polarity", "class2")
+# An expression's anchor is its head word, from which paths through the tree are measured.
 _OF_ANCHOR = ("word", "tag", "relation", "class2", "children")
 TOKEN_COLUMNS = (
     *_SPELLING, *CLASS_COLUMNS, *STATISTICS, *(f"head_{name}" for name in _OF_HEAD),
@@ -63,6 +64,7 @@ class Context:
         columns = own | _tree_columns(syntax, own, strengths)
         columns |= _sentence_columns(tokens, strengths, np.where(closing, own["word"][lasts], 1))
         last_of_chunk = (syntax.chunks != OUTSIDE) & (np.roll(syntax.chunks, -1) != INSIDE)
+        # O, B or I, plus 3 where a phrase ends. Values start at 1, since 0 switches a template off.
         columns["chunk"] = Coded(np.arange(1, 7), syntax.chunks + np.int32(3) * last_of_chunk)
         set_apart = lasts[closing & (np.diff(tokens.sentence_bounds) > 1)]
         return cls(syntax, domain.sentiment, columns, np.sort(np.append(tokens.sentence_bounds, set_apart)))

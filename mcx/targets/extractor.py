@@ -82,7 +82,13 @@ class TargetExtractor(Estimator):
 
     @classmethod
     def pretrained(cls) -> "TargetExtractor":
-        """The bundled English extractor."""
+        """The bundled English extractor.
+
+        Returns
+        -------
+        TargetExtractor
+            Fitted, with rich features. It is a copy, so setting its parameters changes no other.
+        """
         return copy(_bundled())
 
     def fit(
@@ -101,6 +107,10 @@ class TargetExtractor(Estimator):
             None is unknown.
         X_target : texts, optional
             Unlabelled texts of the domain where the model will be used. It adapts to them, as by `adapt`.
+
+        Returns
+        -------
+        self
 
         Warns
         -----
@@ -129,7 +139,24 @@ class TargetExtractor(Estimator):
         return self
 
     def adapt(self, texts: Iterable[str]) -> Self:
-        """Return a new extractor that knows the opinion words and the often judged words of unlabelled texts."""
+        """Return a new extractor that knows a domain's opinion words and its often judged words.
+
+        Parameters
+        ----------
+        texts : texts
+            Unlabelled texts of the domain. They take the place of any earlier target.
+
+        Returns
+        -------
+        TargetExtractor
+            The new extractor; this one does not change. With the paper's features it is a plain copy.
+
+        Warns
+        -----
+        AdaptationWarning
+            If fewer than 100 texts are not blank, when the extractor stays as it was, or if its sentiment
+            model cannot adapt to them.
+        """
         return self._adapt_tokens(tokenize(texts, self.n_jobs))
 
     def predict(
@@ -148,6 +175,12 @@ class TargetExtractor(Estimator):
             The opinion expressions, if they are known. With rich features each then yields an opinion.
         threshold : float, optional
             In place of the model's own.
+
+        Returns
+        -------
+        list of lists of Opinion
+            One list for each text, with spans that point into it. With the paper's features, polarities are
+            None.
         """
         self._require_fitted()
         listed = check_texts(texts)

@@ -57,6 +57,7 @@ def fit_finder(
             np.isin(np.arange(tokens.n_texts), marks.texts[unknown]), np.diff(tokens.text_bounds)
         )
         labels[in_doubt & (labels == 0)] = -1
+        # Labels 1 to 4 are a target's, and all targets are marked, so a token in doubt takes none of them.
         allowed = np.broadcast_to(
             ~np.isin(np.arange(FINDER_LABELS), range(1, 5)), (len(tokens), FINDER_LABELS)
         )

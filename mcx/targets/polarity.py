@@ -139,6 +139,7 @@ def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array
     # Several opinions may share an expression, which is scored once.
     spans, which = unique_spans(np.concatenate([centres, windows]), len(tokens) + 1)
     near = log_odds(context.sentiment, tokens.excerpts(spans))
+    # A running total, so that the leaning of any sentence or text is the difference of two entries.
     leaning = bounds_of(_LEANING.take(np.asarray(context.columns["polarity"]) - 1, mode="clip"))
     wide = [enclosing(centres, bounds) for bounds in (tokens.sentence_bounds, tokens.text_bounds)]
     odds = np.stack(

@@ -42,6 +42,7 @@ class RichModel:
         marks = replace(marks, targets=targets, expressions=expressions)  # no span takes in its closing mark
         held_out = np.arange(context.tokens.n_texts) % HELD_OUT_EVERY == 0
         held_out &= len(marks) >= FEWEST_TO_CALIBRATE and context.tokens.n_texts >= 5 * HELD_OUT_EVERY
+        # An opinion is stated if it has an expression, aimed if a target, and signed if a polarity too.
         stated, aimed = marks.expressions[:, 0] >= 0, marks.targets[:, 0] >= 0
         signed = (marks.polarities >= 0) & (stated | aimed)
         masked = context.with_nouns_hidden()

@@ -59,6 +59,7 @@ def _times(shares: Array, row: int, matrix: Array, n_labels: int) -> Any:
 def _forward_backward(chain: Chain, scores: Array, length: int, passes: Passes) -> None:
     last, scale = (length - 1) * WIDTH, 1.0
     for t in range(length):
+        # Clip to ±SCORE_LIMIT: the maximum of the negated scores caps them, and floored_exp floors them.
         lowered = maximum(load(TILE, scores, t * chain.n_labels) * -1, -SCORE_LIMIT)
         store(passes.factors, t * WIDTH, widened(floored_exp(lowered * -1, -SCORE_LIMIT)))
     store(passes.factors, last, load(TILE, passes.factors, last) * load(TILE, chain.closing, 0))

@@ -73,20 +73,64 @@ class Vectorizer(Estimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
-        """Learn the vocabulary of the texts `X`."""
+        """Learn the vocabulary of the texts `X`.
+
+        Parameters
+        ----------
+        X : iterable of str
+        y : ignored
+            Accepted for scikit-learn's pipelines.
+
+        Returns
+        -------
+        self
+        """
         self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> csr_array:
-        """Learn the vocabulary of the texts `X`, and return their counts."""
+        """Learn the vocabulary of the texts `X`, and return their counts.
+
+        Parameters
+        ----------
+        X : iterable of str
+        y : ignored
+            Accepted for scikit-learn's pipelines.
+
+        Returns
+        -------
+        csr_array, texts by terms
+            How often each term occurs in each text.
+        """
         return self._fit_tokens(tokenize(X, self.n_jobs, offsets=False))
 
     def transform(self, X: Iterable[str]) -> csr_array:
-        """Count the vocabulary's terms in the texts `X`."""
+        """Count the vocabulary's terms in the texts `X`.
+
+        Parameters
+        ----------
+        X : iterable of str
+
+        Returns
+        -------
+        csr_array, texts by terms
+            How often each term occurs in each text. Terms outside the vocabulary are ignored.
+        """
         return self._transform_tokens(tokenize(X, self.n_jobs, offsets=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return the term of each column."""
+        """Return the term of each column.
+
+        Parameters
+        ----------
+        input_features : ignored
+            Accepted for scikit-learn's pipelines.
+
+        Returns
+        -------
+        array of str
+            In alphabetical order.
+        """
         self._require_fitted()
         return np.array(self._vocabulary.names(), dtype=object)
 
