@@ -20,9 +20,11 @@ import mcx, pandas, pathlib, sys
 records = pandas.read_parquet("out.parquet")
 assert set(records.sentiment) >= {"positive", "negative"}
 assert any(opinion["target"] for opinions in records.opinions for opinion in opinions)
+assert any(statement["kind"] == "complaint" for statements in records.statements for statement in statements)
+assert mcx.ThemeModel(1).fit_predict(["late parcel", "the parcel was late"])[0]
 package = pathlib.Path(mcx.__file__).parent
 assert package.is_relative_to(sys.prefix), package
-for name in ("py.typed", "_ext/tokenizer.pyi", "models/parser.md"):
+for name in ("py.typed", "_ext/tokenizer.pyi", "models/parser.md", "models/statements.md"):
     assert (package / name).exists(), name
 crf = mcx.CRF(c2=0.1).fit([[{"w": "a"}, {"w": "b"}]], [["A", "B"]])
 assert list(crf.predict_single([{"w": "a"}, {"w": "b"}])) == ["A", "B"]

@@ -19,6 +19,8 @@ if _TYPE_CHECKING:
     from mcx._errors import ModelFileError as ModelFileError
     from mcx._types import Opinion as Opinion
     from mcx._types import Span as Span
+    from mcx._types import Statement as Statement
+    from mcx.analysis.analyzer import Analyzer as Analyzer
     from mcx.analysis.pipeline import analyze as analyze
     from mcx.analysis.pipeline import iter_analyze as iter_analyze
     from mcx.crf.estimator import CRF as CRF
@@ -31,10 +33,12 @@ if _TYPE_CHECKING:
     from mcx.syntax.parser import Parser as Parser
     from mcx.targets.extractor import TargetExtractor as TargetExtractor
     from mcx.text.vectorizer import Vectorizer as Vectorizer
+    from mcx.themes.model import ThemeModel as ThemeModel
 
 _SUBMODULES = ("datasets", "distributed", "evaluation")
 _HOMES = {
     "AdaptationWarning": "_errors",
+    "Analyzer": "analysis.analyzer",
     "CRF": "crf.estimator",
     "ConlluParser": "syntax.backends",
     "DataWarning": "_errors",
@@ -46,8 +50,10 @@ _HOMES = {
     "SpacyParser": "syntax.backends",
     "Span": "_types",
     "StanzaParser": "syntax.backends",
+    "Statement": "_types",
     "TargetExtractor": "targets.extractor",
     "TermSelector": "selection",
+    "ThemeModel": "themes.model",
     "Vectorizer": "text.vectorizer",
     "analyze": "analysis.pipeline",
     "cooccurrence": "_cooccurrence",

@@ -24,9 +24,12 @@ MAX_NESTING = 32
 # A file may unpack to the larger of these two. `save` stops compressing before it would exceed them.
 FREE_UNPACKED_BYTES = 128 << 20
 MAX_EXPANSION = 50
+# Several parts of an analyser hold the same vectors. So an array this large is stored once, for this many uses.
+SHARED_BYTES, MAX_USES = 1 << 16, 8
 
 # The only classes that a file can name, and their modules. A stored name never changes.
 REGISTRY = {
+    "Analyzer": "mcx.analysis.analyzer",
     "CRF": "mcx.crf.estimator",
     "ConlluParser": "mcx.syntax.backends",
     "MarkovChainClassifier": "mcx.markov",
@@ -36,6 +39,7 @@ REGISTRY = {
     "StanzaParser": "mcx.syntax.backends",
     "TargetExtractor": "mcx.targets.extractor",
     "TermSelector": "mcx.selection",
+    "ThemeModel": "mcx.themes.model",
     "Vectorizer": "mcx.text.vectorizer",
 }
 
@@ -176,6 +180,12 @@ def bundled(name: str) -> Path:
     return Path(__file__).parent / "models" / f"{name}.mcx"
 
 
+def bundled_arrays(name: str) -> State:
+    """The weights of a bundled part that is no model of its own."""
+    with np.load(bundled(name).with_suffix(".npz"), allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
 def require(condition: object, problem: str) -> None:
     """Refuse the file being loaded unless `condition` holds."""
     if not condition:
@@ -241,10 +251,14 @@ def _encode(value: Any, members: dict[str, bytes]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind in "OU" and value.ndim == 1:
         return {"objects" if value.dtype.kind == "O" else "strings": _encode(value.tolist(), members)}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        name = f"{len(members)}.npy"
         buffer = io.BytesIO()
         np.save(buffer, value, allow_pickle=False)
-        members[name] = buffer.getvalue()
+        content = buffer.getvalue()
+        for name, earlier in members.items() if len(content) >= SHARED_BYTES else ():
+            if earlier == content:
+                return {"array": name}
+        name = f"{len(members)}.npy"
+        members[name] = content
         return {"array": name}
     if kind := _registered_class(value):
         return {"model": [kind.__name__, _encode(value._state(), members)]}
@@ -269,13 +283,16 @@ def _read_model(archive: zipfile.ZipFile, file_size: int) -> Saveable:
     require(type(version) is int and version >= 1, "no format version")
     if version > FORMAT_VERSION:
         raise ModelFileError(f"it has format version {version}, newer than {FORMAT_VERSION}; upgrade mcx")
-    members = {name: read(name) for name in archive.namelist() if name != MANIFEST}
+    contents = {name: read(name) for name in archive.namelist() if name != MANIFEST}
+    members = {
+        name: [each] * (MAX_USES if len(each) >= SHARED_BYTES else 1) for name, each in contents.items()
+    }
     model = _decode(manifest["model"], members, 0)
     require(isinstance(model, Saveable), "it holds no model")
     return model
 
 
-def _decode(value: Any, members: dict[str, bytes], depth: int) -> Any:
+def _decode(value: Any, members: dict[str, list[bytes]], depth: int) -> Any:
     require(depth <= MAX_NESTING, f"nested more than {MAX_NESTING} deep")
     if isinstance(value, list):
         return [
@@ -294,7 +311,9 @@ def _decode(value: Any, members: dict[str, bytes], depth: int) -> Any:
         require(len(content) * max(map(len, content), default=0) <= FREE_UNPACKED_BYTES, "oversized labels")
         return np.array(content, dtype=str)
     if tag == "array":
-        return _read_array(members.pop(content))  # each is used once, so a manifest cannot multiply one
+        return _read_array(
+            members[content].pop()
+        )  # its uses run out, so a manifest cannot multiply it at will
     require(tag == "model", f"unknown entry {tag!r}")
     name, state = content
     require(name in REGISTRY, f"unknown model class {name!r}")

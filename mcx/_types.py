@@ -1,5 +1,6 @@
 """Types shared by every layer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, repeat
 from os import PathLike
@@ -12,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 StrPath: TypeAlias = str | PathLike[str]
 
 POLARITIES = ("negative", "neutral", "positive")
+KINDS = ("complaint", "request", "praise", "other")
 
 
 class Span(NamedTuple):
@@ -42,6 +44,100 @@ class Opinion(NamedTuple):
     confidence: float | None = None
 
 
+class Statement(NamedTuple):
+    """One point that a text makes.
+
+    Attributes
+    ----------
+    span : Span
+        Its characters in the text.
+    kind : {"complaint", "request", "praise", "other"}
+    confidence : float
+        The estimated probability that the kind is right.
+    general : bool
+        Whether it is only a verdict on the whole, with nothing to act on, such as "Never again".
+    themes : list of str
+        The names of its themes, the best first; empty if it fits none.
+    """
+
+    span: Span
+    kind: str
+    confidence: float
+    general: bool
+    themes: list[str]
+
+
+class ThemeInfo(NamedTuple):
+    """What a fitted model knows of one theme.
+
+    Attributes
+    ----------
+    name : str
+    terms : tuple of str
+        Its key words.
+    examples : tuple of str
+        Typical statements, from the texts that it was fitted to.
+    broader : str or None
+        The name of the broader theme that it is gathered under.
+    """
+
+    name: str
+    terms: tuple[str, ...]
+    examples: tuple[str, ...]
+    broader: str | None
+
+
+class Catalogue:
+    """The themes that statements can have. The `note` says why none were discovered, if some were wanted."""
+
+    def __init__(self, themes: tuple[ThemeInfo, ...] = (), note: str | None = None) -> None:
+        self.themes, self.note = themes, note
+        self.names = [info.name for info in themes]
+
+
+@dataclass(frozen=True)
+class ThemeTable:
+    """The themes of many statements: statement i has ``ids[bounds[i]:bounds[i + 1]]``, the best first."""
+
+    bounds: Array  # int64
+    ids: Array  # int32, into a Catalogue
+
+    @classmethod
+    def empty(cls, n_statements: int) -> "ThemeTable":
+        return cls(np.zeros(n_statements + 1, np.int64), np.zeros(0, np.int32))
+
+    def lists(self, names: Sequence[str], first: int = 0, end: int | None = None) -> list[list[str]]:
+        """The names of the themes of each statement from `first` up to `end`."""
+        bounds = self.bounds[first : None if end is None else end + 1]
+        flat = [names[theme] for theme in self.ids[bounds[0] : bounds[-1]].tolist()]
+        return [flat[start:stop] for start, stop in pairwise((bounds - bounds[0]).tolist())]
+
+
+@dataclass(frozen=True)
+class StatementTable:
+    """The statements of many texts as flat arrays, one row per statement, in reading order."""
+
+    bounds: Array  # int64 (n_texts + 1): text i owns rows bounds[i]:bounds[i + 1]
+    spans: Array  # int32 (n, 2): start and end in characters
+    kinds: Array  # int8 (n): index into KINDS
+    confidences: Array  # float64 (n)
+    general: Array  # bool (n)
+
+    @classmethod
+    def empty(cls, n_texts: int) -> "StatementTable":
+        none = np.zeros(0, np.int8), np.zeros(0), np.zeros(0, bool)
+        return cls(np.zeros(n_texts + 1, np.int64), np.zeros((0, 2), np.int32), *none)
+
+    def of_text(self, index: int, themes: list[list[str]] | None = None) -> list[Statement]:
+        """`themes` are those of the text's statements, if they have any."""
+        rows = slice(self.bounds[index], self.bounds[index + 1])
+        columns = [each[rows].tolist() for each in (self.spans, self.kinds, self.confidences, self.general)]
+        return [
+            Statement(Span(*span), KINDS[kind], confidence, general, themes[row] if themes else [])
+            for row, (span, kind, confidence, general) in enumerate(zip(*columns, strict=True))
+        ]
+
+
 @dataclass(frozen=True)
 class OpinionTable:
     """The predicted opinions of many texts as flat arrays, one row per opinion, in reading order."""
@@ -53,6 +149,17 @@ class OpinionTable:
     polarities: Array  # int8 (n): index into POLARITIES; -1 for unknown
     confidences: Array  # float64 (n)
     nominal: Array  # bool (n): the target names a thing, so it is no pronoun, verb or filler
+
+    @classmethod
+    def empty(cls, n_texts: int) -> "OpinionTable":
+        spans, none = np.zeros((0, 2), np.int32), (np.zeros(0, np.int8), np.zeros(0), np.zeros(0, bool))
+        return cls(np.zeros(n_texts + 1, np.int64), spans, spans, spans, *none)
+
+    def of_texts_in(self, mask: Array) -> "OpinionTable":
+        """The same table without the opinions of the other texts."""
+        kept = mask[owners_of(self.bounds)]
+        _, *columns = vars(self).values()
+        return OpinionTable(bounds_of(kept)[self.bounds], *(column[kept] for column in columns))
 
     def of_text(self, index: int) -> list[Opinion]:
         return self._opinions(slice(self.bounds[index], self.bounds[index + 1]))

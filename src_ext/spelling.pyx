@@ -61,6 +61,23 @@ def kinds(StringTable words):
     return result
 
 
+def with_triple_letters(StringTable words):
+    """Return the ids of the words that have one ASCII letter three times running, in either case."""
+    result = np.zeros(len(words), dtype=np.uint8)
+    cdef uint8_t[::1] found = result
+    cdef const uint8_t* text
+    cdef uint8_t letter
+    cdef int32_t word
+    cdef int64_t at
+    with nogil:
+        for word in range(words.strings.index.count):
+            text = string_at(&words.strings, word)
+            for at in range(2, string_length(&words.strings, word)):
+                letter = text[at] | 32  # this bit makes a capital small
+                found[word] |= c"a" <= letter <= c"z" and letter == text[at - 1] | 32 and letter == text[at - 2] | 32
+    return np.flatnonzero(result).astype(np.int32)
+
+
 def affixes(StringTable words, int letters):
     """Return a key for each word's first `letters` characters, or its last ones if `letters` is negative."""
     result = np.empty(len(words), dtype=np.uint64)

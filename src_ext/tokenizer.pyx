@@ -1,6 +1,6 @@
 """Cut texts into tokens and sentences, keeping each token's place in the original.
 
-Each text takes three passes: resolve HTML and find each character's kind, cut, and number the words.
+Each text takes three passes: resolve HTML and garbled marks and find each character's kind, cut, and number the words.
 Every look ahead is bounded, so time is linear in the text.
 """
 
@@ -34,6 +34,8 @@ cdef enum:
     BATCH = 32768  # characters that are read from Python at a time
     LONGEST_TAG = 500
     JOINER = 0x200D
+    SOFT_HYPHEN = 0xAD
+    LONGEST_GARBLE = 12
 
 cdef enum Ending:  # what the tokens so far say about a sentence break before the next one
     OPEN, IF_CAPITAL, CLOSED
@@ -48,6 +50,19 @@ cdef StringTable url_starts = StringTable("http:// https:/ www.".split())
 TITLES = "mr mrs ms dr prof st vs".split()  # these never end a sentence, and the other abbreviations may
 cdef int N_TITLES = len(TITLES)
 cdef StringTable abbreviations = StringTable(TITLES + "etc approx ca inc ltd oz lb lbs ft jr vol bzw usw".split())
+# Typographic marks whose UTF-8 was read in another encoding, once or twice, and apostrophes that stayed escaped.
+GARBLED = {
+    mark.encode().decode(encoding, "ignore"): mark
+    for encoding in ("cp1252", "latin-1", "mac_roman", "cp437")
+    for mark in "‘’“”…–—"
+}
+GARBLED |= {"’".encode().decode("cp1252").encode().decode("cp1252"): "’", "â€\x9d": "”"}
+GARBLED |= dict.fromkeys(["\\'", "\\\\'", "\\u2019", "&amp;#39;", "&amp;#039;", "&amp;apos;"], "'")
+cdef StringTable garbles = StringTable(list(GARBLED))
+cdef uint32_t[::1] garble_codes = np.array(list(map(ord, GARBLED.values())), dtype=np.uint32)
+cdef uint8_t[256] may_start_garble  # by a character's low byte
+for garble in GARBLED:
+    may_start_garble[ord(garble[0]) & 0xFF] = True
 cdef uint8_t[128] ascii_kinds = [facts(code) & 0xFF for code in range(128)]
 
 
@@ -66,8 +81,10 @@ cdef struct Output:
     int32_t* starts
     int32_t* ends
     int64_t* sentence_starts
+    int64_t* line_starts  # those inside a sentence
     int64_t tokens
     int64_t sentences
+    int64_t lines
 
 
 cdef inline uint32_t lowered(uint32_t code) noexcept nogil:
@@ -138,6 +155,32 @@ cdef int64_t read_tag(const uint32_t* raw, int64_t at, int64_t end, uint32_t* co
     return 0
 
 
+cdef int64_t read_garble(const uint32_t* raw, int64_t at, int64_t end, uint32_t* code) noexcept nogil:
+    """Read the longest garbled mark that starts at `at` into `code`. Returns the place after it, or 0."""
+    cdef uint8_t[4 * LONGEST_GARBLE] spelling
+    cdef int64_t i, size = 0, after = 0
+    cdef int32_t found
+    for i in range(at, min(end, at + LONGEST_GARBLE)):
+        size += put_utf8(spelling + size, raw[i])
+        found = find_string(&garbles.strings, spelling, size)
+        if found >= 0:
+            code[0], after = garble_codes[found], i + 1
+    return after
+
+
+cdef inline int64_t read_markup(const uint32_t* raw, int64_t at, int64_t end, uint32_t* code) noexcept nogil:
+    """Read whatever at `at` stands for another character into `code`. Returns the place after it, or 0."""
+    cdef int64_t after = read_garble(raw, at, end, code) if may_start_garble[raw[at] & 0xFF] else 0
+    if after:
+        return after
+    if raw[at] == 0xFFFD and 0 < at < end - 1 and lowered(raw[at - 1]) == c"n" and lowered(raw[at + 1]) == c"t":
+        code[0] = c"'"  # an apostrophe that could not be decoded
+        return at + 1
+    if raw[at] == c"&":
+        return read_entity(raw, at + 1, end, code)
+    return read_tag(raw, at + 1, end, code) if raw[at] == c"<" else 0
+
+
 cdef inline bint copy_plain(const uint32_t* raw, int32_t at, int64_t size, Text* text, int64_t to) noexcept nogil:
     """Take characters in bulk if they are ASCII with no markup. These loops compile to vector code."""
     cdef const uint32_t* codes = raw + at
@@ -151,7 +194,7 @@ cdef inline bint copy_plain(const uint32_t* raw, int32_t at, int64_t size, Text*
         bits |= codes[i]
         ascii[i] = codes[i]
     for i in range(count):
-        markup |= (ascii[i] == c"&") | (ascii[i] == c"<")
+        markup |= (ascii[i] == c"&") | (ascii[i] == c"<") | (ascii[i] == c"\\")
     if bits >= 128 or markup:
         return False
     memcpy(text.codes + to, codes, size * sizeof(uint32_t))
@@ -171,12 +214,9 @@ cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
             at, count = at + size, count + size
             continue
         for _ in range(STRIDE):
-            code, text.places[count] = raw[at], at
-            at += 1
-            if code == c"&" or code == c"<":
-                after = read_entity(raw, at, end, &markup) if code == c"&" else read_tag(raw, at, end, &markup)
-                if after:
-                    code, at = markup, after
+            text.places[count] = at
+            after = read_markup(raw, at, end, &markup)
+            code, at = markup if after else raw[at], after if after else at + 1
             text.codes[count], text.ascii[count], text.kinds[count] = code, min(code, 128), facts(code) & 0xFF
             count += 1
             if at == end:
@@ -257,7 +297,10 @@ cdef int32_t symbol_end(const Text* text, int32_t start) noexcept nogil:
 
 
 cdef int32_t spell(const Text* text, int32_t start, int32_t stop, Output* out) except -1 nogil:
-    """Number a token. Quotes are spelt plainly, emoji without modifiers, and runs with three marks at most."""
+    """Number a token. Quotes are spelt plainly, emoji without modifiers, and runs with three marks at most.
+
+    Soft hyphens are left out.
+    """
     cdef uint8_t kind = text.kinds[start]
     cdef bint word = kind <= IDEOGRAPH
     cdef int32_t i
@@ -267,7 +310,7 @@ cdef int32_t spell(const Text* text, int32_t start, int32_t stop, Output* out) e
     if kind == QUOTE or kind == APOSTROPHE:
         text.codes[start] = c'"' if kind == QUOTE else c"'"
     for i in range(start, stop if word or kind == EMOJI else min(stop, start + 3)):
-        if word or text.kinds[i] != MARK:
+        if (word and text.codes[i] != SOFT_HYPHEN) or text.kinds[i] != MARK:
             size += put_utf8(out.spelling + size, text.codes[i])
     return add_string(out.words, out.spelling, size)
 
@@ -371,6 +414,9 @@ cdef void cut(const Text* text, Output* out) noexcept nogil:
             sentence_start = out.sentence_starts[out.sentences] = out.tokens
             out.sentences += 1
             ending = OPEN
+        elif lines:
+            out.line_starts[out.lines] = out.tokens
+            out.lines += 1
 
         if negation:
             if stop - 1 > at:
@@ -383,7 +429,8 @@ cdef void cut(const Text* text, Output* out) noexcept nogil:
 
 
 def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
-    """Return the distinct words; each token's word id, start and end; the first token of each sentence and text.
+    """Return the distinct words; each token's word id, start and end; the first token of each sentence, of
+    each line that goes on with a sentence, and of each text.
 
     Without `offsets`, the starts and ends come back empty.
     """
@@ -398,10 +445,13 @@ def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
 
     # There is room for one token a character. Memory that is never written costs nothing, and is given back.
     cdef StringTable words = StringTable(room=min(total // 64, 30_000))
-    results = [np.empty(total, dtype=dtype) for dtype in (np.int32, np.int32, np.int32, np.int64)]
+    results = [np.empty(total, dtype=dtype) for dtype in (np.int32, np.int32, np.int32, np.int64, np.int64)]
     cdef int32_t[::1] ids = results[0], starts = results[1], ends = results[2]
-    cdef int64_t[::1] sentence_starts = results[3], text_starts = np.empty(count, dtype=np.int64)
-    cdef Output out = Output(&words.strings, &spelling[0], &ids[0], &starts[0], &ends[0], &sentence_starts[0], 0, 0)
+    cdef int64_t[::1] sentence_starts = results[3], line_starts = results[4]
+    cdef int64_t[::1] text_starts = np.empty(count, dtype=np.int64)
+    cdef Output out = Output(
+        &words.strings, &spelling[0], &ids[0], &starts[0], &ends[0], &sentence_starts[0], &line_starts[0], 0, 0, 0
+    )
     while last < count:
         first, at = last, 0
         while last < count and at < BATCH:
@@ -417,6 +467,7 @@ def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
                 cut(&text, &out)
                 number(&text, text_starts[i], &out)
                 at += lengths[i]
-    for result, size in zip(results, (out.tokens, out.tokens * offsets, out.tokens * offsets, out.sentences)):
+    sizes = out.tokens, out.tokens * offsets, out.tokens * offsets, out.sentences, out.lines
+    for result, size in zip(results, sizes):
         result.resize(size, refcheck=False)
     return (words, *results, np.asarray(text_starts))

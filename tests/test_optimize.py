@@ -71,13 +71,13 @@ def test_each_direction_is_that_of_the_textbook_update():
         np.testing.assert_allclose(tried[accepted[count] + 1][0], x - inverse @ gradient, atol=1e-10)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_short_history_of_float32_reaches_the_same_point_about_as_soon(seed):
-    design, target, function, scale = least_squares(seed)
-    expected = np.linalg.solve(design.T @ design + np.eye(40), design.T @ target)
-
-    def iterations(dtype):
+def test_the_short_history_of_float32_reaches_the_same_point_about_as_soon():
+    def iterations(dtype, seed):
+        design, target, function, scale = least_squares(seed)
+        expected = np.linalg.solve(design.T @ design + np.eye(40), design.T @ target)
         points = descend(function, np.zeros(40, dtype), scale, l2=0.5)
         return next(n for n, point in enumerate(points) if np.abs(point.x - expected).max() < 2e-3)
 
-    assert iterations(np.float32) <= 1.2 * iterations(np.float64)
+    # One problem's count swings by a quarter with the processor's rounding, so many are added up.
+    short, long = (sum(iterations(dtype, seed) for seed in range(20)) for dtype in (np.float32, np.float64))
+    assert short <= 1.1 * long

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mcx._types import Array, OpinionTable, owners_of
+from mcx._types import Array, Catalogue, OpinionTable, Statement, StatementTable, ThemeTable, owners_of
 from mcx.text.tokens import MAX_TEXT_LENGTH
 
 BATCH_ROWS = 5000
@@ -29,12 +29,27 @@ class Batch:
 
 @dataclass(frozen=True)
 class Findings:
-    """What the models say about a batch."""
+    """What the models say about a batch. A text that is blank or gives no answer has no findings."""
 
     classes: list[Any]
-    sentiments: Array  # int32, per text: index into `classes`; -1 for a blank text
+    sentiments: Array  # int32, per text: index into `classes`; -1 for none
     probabilities: Array  # float64, per text: of that class
     opinions: OpinionTable
+    statements: StatementTable
+    themes: ThemeTable  # of the statements
+    catalogue: Catalogue
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        lacking = (
+            StatementTable.empty(len(state["sentiments"])),
+            ThemeTable.empty(0),
+            Catalogue(),
+        )  # in release 1.0
+        vars(self).update(zip(("statements", "themes", "catalogue"), lacking, strict=True), **state)
+
+    def statements_of(self, index: int) -> list[Statement]:
+        first, end = self.statements.bounds[index : index + 2]
+        return self.statements.of_text(index, self.themes.lists(self.catalogue.names, first, end))
 
     def labels(self) -> list[Any]:
         names = [*self.classes, None]
@@ -53,7 +68,7 @@ def in_batches(rows: Iterable[Sequence[Any]], first_row: int = 0) -> Iterator[Ba
             if len(text) > MAX_TEXT_LENGTH:
                 place = f"row {first_row + len(texts)}"
                 raise ValueError(f"{place} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}")
-        elif _is_missing(text):
+        elif is_missing(text):
             text = None
         else:
             raise TypeError(
@@ -77,7 +92,11 @@ def check_collection(texts: object) -> None:
         raise TypeError(f"texts must be a list or one column of texts, not a {type(texts).__name__}")
 
 
-def _is_missing(value: Any) -> bool:
+def is_blank(text: str | None) -> bool:
+    return not text or text.isspace()
+
+
+def is_missing(value: Any) -> bool:
     pandas = sys.modules.get("pandas")  # its markers can only occur once it is imported
     if value is None or (pandas is not None and pandas.isna(value) is True):
         return True

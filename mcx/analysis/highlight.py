@@ -8,6 +8,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from mcx._types import Statement
+
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # The underline differs as well as the colour, for colour-blind readers and for print.
@@ -16,6 +18,7 @@ _STYLES = {
     "negative": "background:#fde6d2;border-bottom:2px dotted #b54a00",
     "neutral": "background:#e9ebee",
 }
+_TONES = {"complaint": "negative", "request": "neutral", "praise": "positive"}
 
 
 def printable(text: str) -> str:
@@ -31,7 +34,7 @@ def highlight(text: str, opinions: Sequence[Any], inline_style: bool = False) ->
     cuts = {0, len(text), *(min(edge, len(text)) for span in (*targets, *expressions) for edge in span)}
     pieces = []
     for start, end in pairwise(sorted(cuts)):
-        piece = escape(printable(html.unescape(_LINE_BREAK.sub(" ", text[start:end]))))
+        piece = _escaped(text[start:end])
         if any(span.start <= start < span.end for span in targets):
             piece = Markup("<b>{}</b>").format(piece)
         if polarity := next((p for span, p in expressions.items() if span.start <= start < span.end), None):
@@ -41,6 +44,20 @@ def highlight(text: str, opinions: Sequence[Any], inline_style: bool = False) ->
                 piece = Markup('<mark class="{}">{}</mark>').format(polarity, piece)
         pieces.append(piece)
     return Markup().join(pieces)
+
+
+def list_statements(text: str, statements: Sequence[Statement]) -> Markup:
+    """A line for each statement that is more than a fact, after its kind and themes."""
+    lines = []
+    for each in (each for each in statements if each.kind in _TONES):
+        label = ", ".join(["general " * each.general + each.kind, *map(printable, each.themes)])
+        mark = Markup('<mark style="color:#111;{}">{}</mark> ').format(_STYLES[_TONES[each.kind]], label)
+        lines.append(mark + _escaped(text[slice(*each.span)]))
+    return Markup("<br>").join(lines)
+
+
+def _escaped(text: str) -> Markup:
+    return escape(printable(html.unescape(_LINE_BREAK.sub(" ", text))))
 
 
 def html_table(columns: Iterable[str], rows: Sequence[Iterable[Any]], total: int) -> str:

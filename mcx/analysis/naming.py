@@ -27,13 +27,14 @@ _QUALITY_OF = re.compile(f"({_SENSED})quality|qualityof(?:the)?({_SENSED})")
 _IRREGULAR = {
     "knives": "knife", "shelves": "shelf", "leaves": "leaf", "halves": "half", "scarves": "scarf",
     "loaves": "loaf", "lives": "life", "children": "child", "feet": "foot", "teeth": "tooth", "mice": "mouse",
-    "men": "man", "women": "woman", "lenses": "lens", "lens": "lens", "news": "news", "buses": "bus",
-    "shoes": "shoe", "toes": "toe", "menus": "menu", "headaches": "headache", "sizes": "size",
+    "men": "man", "women": "woman", "lenses": "lens",
 }  # fmt: skip
+# A singular and its plural need only agree, so a doubtful ending goes from both: "quiche" and "quiches" give "quich".
 _ENDINGS = (
     (re.compile(r"(?<=..)ies?$"), "y"),  # also makes "cookie" and "cookies" agree
-    (re.compile(r"(?<=ch|sh|ss|zz)es$|(?<=[xo])es$"), ""),
-    (re.compile(r"(?<=.[^siu])s$"), ""),
+    (re.compile(r"(?<=ch|sh|ss|zz)es?$|(?<=[xo])es?$"), ""),
+    (re.compile(r"(?<=.u)s(es?)?$"), ""),  # "menu" and "menus", "bonus" and "bonuses"
+    (re.compile(r"(?<=.[^s])s$"), ""),
 )
 
 
@@ -95,8 +96,9 @@ def _stems(words: list[str]) -> tuple[str, ...]:
 
 
 def _singular(word: str) -> str:
-    if word in _IRREGULAR:
-        return _IRREGULAR[word]
+    if word == "news":  # is not "new"
+        return word
+    word = _IRREGULAR.get(word, word)
     for ending, replacement in _ENDINGS:
         singular, changed = ending.subn(replacement, word)
         if changed:

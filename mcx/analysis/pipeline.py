@@ -4,7 +4,7 @@ import marshal
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 from mcx._parallel import stream_blocks, thread_count
 from mcx._types import StrPath
@@ -25,29 +25,41 @@ def analyze(
     sentiment_model: SentimentClassifier | StrPath | None = None,
     target_model: TargetExtractor | StrPath | None = None,
     seed: int = 0,
+    neutral: bool = False,
+    opinions: bool = True,
+    themes: Any = None,
 ) -> Analysis:
-    """Find the sentiment of each text, and what it praises and criticises.
+    """Find the sentiment of each text, its complaints, requests and praise, and the things that it judges.
 
     Parameters
     ----------
     texts : iterable of str
         A blank or missing text (None, NaN) gives a result with no sentiment, so that rows stay aligned.
+        So does a non-answer, such as "N/A".
     n_jobs : int, default=-1
         Threads to use; -1 is every core. The result does not depend on it.
     adapt : bool, default=True
-        Adapt both models to a sample of up to 10,000 of the texts first. Fewer than 100 are too few for that.
+        Adapt the models to a sample of up to 10,000 of the texts first, and discover its themes. Fewer than
+        100 are too few to adapt to, and fewer than 50 for themes.
     sentiment_model : SentimentClassifier or path, optional
         The default is the bundled English model.
     target_model : TargetExtractor or path, optional
         Likewise.
     seed : int, default=0
         Chooses the sample.
+    neutral : bool, default=False
+        Give the sentiment a third class, "neutral".
+    opinions : bool, default=True
+        False skips the parser and the CRFs, which take most of the time. There are then no opinions or aspects.
+    themes : dict, list of str, DataFrame, ThemeModel or path, optional
+        Your own frame of themes, as `ThemeModel` takes it; further themes are discovered in what it leaves.
+        A fitted `ThemeModel` gives exactly its themes.
 
     Returns
     -------
     Analysis
-        A sequence with one item for each text, which has ``sentiment``, ``probability`` and ``opinions``.
-        Its ``aspects()`` sums the opinions up, and ``to_dataframe()`` converts it.
+        A sequence with one item for each text, which has ``sentiment``, ``probability``, ``statements`` and
+        ``opinions``. Its ``themes()`` and ``aspects()`` sum those up, and ``to_dataframe()`` converts it.
 
     Examples
     --------
@@ -61,9 +73,8 @@ def analyze(
     check_collection(texts)
     thread_count(n_jobs)
     batches = list(in_batches(zip(texts)))
-    models = Models.load(sentiment_model, target_model).prepared(Sample(batches, seed).texts(), adapt, n_jobs)
-    index = texts.index if hasattr(texts, "iloc") else None  # type: ignore[attr-defined]
-    return Analysis(list(run_batches(models, batches, n_jobs)), index)
+    models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
+    return analysis_of(texts, batches, models.prepared(Sample(batches, seed).texts(), adapt, n_jobs), n_jobs)
 
 
 def iter_analyze(
@@ -75,6 +86,9 @@ def iter_analyze(
     target_model: TargetExtractor | StrPath | None = None,
     seed: int = 0,
     groups: Groups | None = None,
+    neutral: bool = False,
+    opinions: bool = True,
+    themes: Any = None,
 ) -> AnalysisStream:
     """Yield the results of `analyze` in order, in memory that does not grow with the input.
 
@@ -83,7 +97,7 @@ def iter_analyze(
 
     Parameters
     ----------
-    texts, n_jobs, adapt, sentiment_model, target_model, seed
+    texts, n_jobs, adapt, sentiment_model, target_model, seed, neutral, opinions, themes
         As for `analyze`.
     groups : dict, optional
         Your own aspects, such as ``{"battery": ["charge", "power"]}``.
@@ -91,7 +105,7 @@ def iter_analyze(
     Returns
     -------
     AnalysisStream
-        An iterator with one item for each text. Its ``aspects()`` sums up the opinions so far.
+        An iterator with one item for each text. Its ``themes()`` and ``aspects()`` sum up the texts so far.
 
     Examples
     --------
@@ -104,20 +118,28 @@ def iter_analyze(
     """
     check_collection(texts)
     thread_count(n_jobs)
-    models = Models.load(sentiment_model, target_model)
+    models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
 
     def parts() -> Iterator[Part]:
         batches = in_batches(zip(texts))
         if not adapt:
             first = list(islice(batches, 1))
-            models.prepared(Sample(first).texts(), adapt, n_jobs)
-            yield from run_batches(models, chain(first, batches), n_jobs)
+            yield from run_batches(
+                models.prepared(Sample(first).texts(), adapt, n_jobs), chain(first, batches), n_jobs
+            )
             return
         with tempfile.TemporaryFile() as spool:
             sample = Sample(_copied(batches, spool), seed)
             yield from run_batches(models.prepared(sample.texts(), adapt, n_jobs), _replayed(spool), n_jobs)
 
     return AnalysisStream(parts(), groups)
+
+
+def analysis_of(texts: Any, batches: Iterable[Batch], models: Models, n_jobs: int | None) -> Analysis:
+    """Analyse the batches of `texts`, under their index if they are a Series."""
+    return Analysis(
+        list(run_batches(models, batches, n_jobs)), texts.index if hasattr(texts, "iloc") else None
+    )
 
 
 def run_batches(models: Models, batches: Iterable[Batch], n_jobs: int | None) -> Iterator[Part]:

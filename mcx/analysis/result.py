@@ -2,14 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
-from mcx._types import Opinion, Span
+import numpy as np
+
+from mcx._types import Opinion, Span, Statement
 from mcx.analysis.aspects import Aspects
 from mcx.analysis.batches import Batch, Findings
-from mcx.analysis.highlight import highlight, html_table
+from mcx.analysis.highlight import highlight, html_table, list_statements
 from mcx.analysis.naming import Groups
 from mcx.analysis.summarizer import Summarizer
+from mcx.analysis.summary import rank_themes
+from mcx.analysis.theme_counts import ThemeCounts
+from mcx.analysis.themes import Themes, warn_if_undiscovered
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +23,8 @@ if TYPE_CHECKING:
 Part: TypeAlias = tuple[Batch, Findings]
 SHOWN_REVIEWS = 20
 SHOWN_CHARACTERS = 2000
+_COLUMN_TYPES = dict.fromkeys(("row", "start", "end"), "int64") | {"general": "bool"}
+_COLUMN_TYPES |= dict.fromkeys(("probability", "confidence"), "float64")
 
 
 class Review(NamedTuple):
@@ -28,10 +36,12 @@ class Review(NamedTuple):
         Its position in the input, from 0.
     text : str or None
     sentiment : label or None
-        None for a blank or missing text.
+        None for a blank or missing text, and for a non-answer such as "N/A".
     probability : float or None
         The probability of that sentiment.
     opinions : list of Opinion
+    statements : list of Statement
+        Each point that the text makes, in reading order.
     """
 
     row: int
@@ -39,13 +49,19 @@ class Review(NamedTuple):
     sentiment: Any
     probability: float | None
     opinions: list[Opinion]
+    statements: Sequence[Statement] = ()  # the default serves release 1.0's pickles
+
+    @property
+    def themes(self) -> list[str]:
+        """The names of its statements' themes, each once."""
+        return list(dict.fromkeys(name for statement in self.statements for name in statement.themes))
 
     def _repr_html_(self) -> str:
         return _as_html([self], 1)
 
 
 class Analysis(Sequence[Review]):
-    """One `Review` for each text, in order."""
+    """One `Review` for each text, in order. ``one + other`` joins two runs of one `Analyzer`."""
 
     def __init__(self, parts: list[Part], index: Any = None) -> None:
         self._parts = parts
@@ -68,12 +84,23 @@ class Analysis(Sequence[Review]):
         batch, findings = self._parts[bisect_right(self._bounds, row) - 1]
         return _review(batch, findings, row - batch.first_row)
 
+    def __add__(self, other: "Analysis") -> "Analysis":
+        if not isinstance(other, Analysis):
+            return NotImplemented
+        later = [
+            (replace(batch, first_row=batch.first_row + len(self)), findings)
+            for batch, findings in other._parts
+        ]
+        indexed = self._index is not None and other._index is not None
+        return Analysis(self._parts + later, self._index.append(other._index) if indexed else None)
+
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Analysis) else NotImplemented
 
     def __repr__(self) -> str:
         opinions = sum(len(findings.opinions.polarities) for _, findings in self._parts)
-        return f"<Analysis of {len(self):,} texts with {opinions:,} opinions>"
+        statements = sum(len(findings.statements.kinds) for _, findings in self._parts)
+        return f"<Analysis of {len(self):,} texts with {opinions:,} opinions in {statements:,} statements>"
 
     def aspects(self, groups: Groups | None = None) -> Aspects:
         """The things that the reviews judge, the most discussed first.
@@ -102,43 +129,60 @@ class Analysis(Sequence[Review]):
             summarizer.add(*part)
         return summarizer.summary.aspects()
 
-    def to_dataframe(self, opinions: bool = False) -> "pd.DataFrame":
+    def themes(self) -> Themes:
+        """List the themes of the statements.
+
+        Returns
+        -------
+        Themes
+            ``ranked("complaint")`` gives the top problems, each with its reviews.
+
+        Warns
+        -----
+        DataWarning
+            If no themes were discovered, with the reason.
+        """
+        counts = ThemeCounts()
+        for batch, findings in self._parts:
+            counts.add(batch.first_row, findings)
+        n_reviews = sum(np.count_nonzero(findings.sentiments >= 0) for _, findings in self._parts)
+        return warn_if_undiscovered(Themes(counts, len(self), int(n_reviews)))
+
+    def to_dataframe(self, opinions: bool = False, *, statements: bool = False) -> "pd.DataFrame":
         """Convert the results to a pandas table.
 
         Parameters
         ----------
         opinions : bool, default False
             Give a row to each opinion, and not to each text.
+        statements : bool, default False
+            Give a row to each statement.
 
         Returns
         -------
         DataFrame
-            For texts, the fields of `Review`, under the input's index if it was a Series. For opinions, the
-            text's ``row`` and the fields of `Opinion`, with words in place of spans.
-
-        Examples
-        --------
-        >>> result = mcx.analyze(["The battery is great but the screen is too dim."])
-        >>> result.to_dataframe().columns.tolist()
-        ['row', 'text', 'sentiment', 'probability', 'opinions']
-        >>> result.to_dataframe(opinions=True)[["row", "target", "polarity"]]
-           row   target  polarity
-        0    0  battery  positive
-        1    0   screen  negative
+            For texts, the fields and the ``themes`` of `Review`, under the input's index if it was a Series.
+            For opinions, the text's ``row`` and the fields of `Opinion`, with words in place of spans. For
+            statements, the text's ``row``, their ``text``, ``start`` and ``end``, and the other fields of `Statement`.
         """
-        import pandas as pd
-
-        if not opinions:
-            return pd.DataFrame(list(self), columns=Review._fields, index=self._index, dtype=object).astype(
-                {"row": "int64", "probability": "float64"}
-            )
-        rows = [
-            (review.row, _words(review, opinion.target), _words(review, opinion.expression), *opinion[2:])
-            for review in self
-            for opinion in review.opinions
-        ]
-        frame = pd.DataFrame(rows, columns=["row", *Opinion._fields], dtype=object)
-        return frame.astype({"row": "int64", "confidence": "float64"})
+        if opinions and statements:
+            raise ValueError("a table has a row for each opinion or for each statement; ask for one of them")
+        rows: list[tuple[Any, ...]]
+        if statements:
+            rows = [
+                (review.row, _words(review, each.span), *each.span, *each[1:])
+                for review in self
+                for each in review.statements
+            ]
+            return _frame(rows, ["row", "text", *Span._fields, *Statement._fields[1:]])
+        if opinions:
+            rows = [
+                (review.row, _words(review, each.target), _words(review, each.expression), *each[2:])
+                for review in self
+                for each in review.opinions
+            ]
+            return _frame(rows, ["row", *Opinion._fields])
+        return _frame([(*review, review.themes) for review in self], [*Review._fields, "themes"], self._index)
 
     def _repr_html_(self) -> str:
         return _as_html(self[:SHOWN_REVIEWS], len(self))
@@ -164,6 +208,21 @@ class AnalysisStream(Iterator[Review]):
         """
         return self._summary.aspects()
 
+    def themes(self) -> Themes:
+        """List the themes of the batches read so far: of the whole input, once the iterator is exhausted.
+
+        Returns
+        -------
+        Themes
+            ``ranked("complaint")`` gives the top problems, each with its reviews.
+
+        Warns
+        -----
+        DataWarning
+            If no themes were discovered, with the reason.
+        """
+        return warn_if_undiscovered(rank_themes(self._summary))
+
 
 def _reviews(parts: Iterator[Part], summarizer: Summarizer) -> Iterator[Review]:
     for batch, findings in parts:
@@ -175,9 +234,16 @@ def _reviews(parts: Iterator[Part], summarizer: Summarizer) -> Iterator[Review]:
 def _review(batch: Batch, findings: Findings, index: int) -> Review:
     row, text, code = batch.first_row + index, batch.texts[index], findings.sentiments[index]
     if code < 0:
-        return Review(row, text, None, None, [])
-    probability = float(findings.probabilities[index])
-    return Review(row, text, findings.classes[code], probability, findings.opinions.of_text(index))
+        return Review(row, text, None, None, [], [])
+    points = findings.opinions.of_text(index), findings.statements_of(index)
+    return Review(row, text, findings.classes[code], float(findings.probabilities[index]), *points)
+
+
+def _frame(rows: list[tuple[Any, ...]], columns: list[str], index: Any = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame(rows, columns=columns, index=index, dtype=object)
+    return frame.astype({name: kind for name, kind in _COLUMN_TYPES.items() if name in columns})
 
 
 def _words(review: Review, span: Span | None) -> str | None:
@@ -190,5 +256,7 @@ def _as_html(reviews: Sequence[Review], total: int) -> str:
         text = review.text or ""
         shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
         sentiment = "" if review.sentiment is None else f"{review.sentiment} {review.probability:.0%}"
-        rows.append((review.row, sentiment, highlight(shown, review.opinions[:500], inline_style=True)))
-    return html_table(("row", "sentiment", "text"), rows, total)
+        statements = [each for each in review.statements if each.span.start < SHOWN_CHARACTERS]
+        marked = highlight(shown, review.opinions[:500], inline_style=True)
+        rows.append((review.row, sentiment, marked, list_statements(shown, statements)))
+    return html_table(("row", "sentiment", "text", "statements"), rows, total)

@@ -6,10 +6,10 @@ import numpy as np
 
 from mcx._types import Array, bounds_of
 from mcx.analysis.batches import Batch
+from mcx.text.tokens import DISTINCTIVE_LENGTH
 
 SAMPLE_TEXTS = 10_000
 SAMPLE_CHARACTERS = 8_000_000
-DISTINCTIVE_LENGTH = 50  # characters
 
 
 class Sample:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mcx._types import POLARITIES, Array, owners_of
-from mcx.analysis.batches import Batch, Findings
+from mcx._types import KINDS, POLARITIES, Array, StatementTable, owners_of
+from mcx.analysis.batches import Batch, Findings, is_blank
 from mcx.analysis.naming import LONGEST_PHRASE, Groups, Namer, tidy
 from mcx.analysis.quotes import BestQuotes, cut_quote, merits
 from mcx.analysis.summary import NEGATIVE, POSITIVE, Side, Summary, forget_rare
@@ -22,9 +22,20 @@ class Summarizer:
     def add(self, batch: Batch, findings: Findings) -> list[Vote]:
         """Count a batch, and return its votes."""
         self.summary.rows += len(batch.texts)
+        self.summary.starts_run |= batch.first_row == 0
+        self.summary.theme_counts.add(batch.first_row, findings)
         counts = np.bincount(findings.sentiments + 1, minlength=len(findings.classes) + 1)[1:]
         self.summary.sentiments.update(dict(zip(findings.classes, counts.tolist(), strict=True)))
+        silent = np.flatnonzero(findings.sentiments < 0).tolist()
+        self.summary.no_answers += sum(not is_blank(batch.texts[index]) for index in silent)
+        self._add_statements(findings.statements)
         return self._add_opinions(batch, findings)
+
+    def _add_statements(self, table: StatementTable) -> None:
+        owners = owners_of(table.bounds)
+        for code, kind in enumerate(KINDS):
+            if kind != "other":
+                self.summary.kinds[kind] += len(np.unique(owners[(table.kinds == code) & ~table.general]))
 
     def _add_opinions(self, batch: Batch, findings: Findings) -> list[Vote]:
         summary, table = self.summary, findings.opinions

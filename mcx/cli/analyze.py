@@ -17,7 +17,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-@click.command(short_help="Find the sentiment, likes and dislikes in a file of reviews.")
+@click.command(short_help="Find the top problems, requests and strengths in a file of reviews.")
 @click.argument("file", type=TABLE_FILE)
 @click.option(
     "-o",
@@ -32,16 +32,29 @@ _STYLES: dict[str, dict[str, Any]] = {
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
 @click.option("--rating-column", metavar="COLUMN", help="Show how the sentiment agrees with the stars.")
 @click.option("--aspects", type=INPUT_FILE, help='Your own aspects, as JSON: {"battery": ["charge"]}.')
+@click.option("--themes", type=INPUT_FILE, help="Your own themes: JSON, or a table of names and their words.")
+@click.option("--save-model", type=OUTPUT_FILE, help="Keep the adapted models and the themes, for --model.")
+@click.option("--model", type=INPUT_FILE, help="Use the models and themes that --save-model kept.")
+@click.option("--neutral", is_flag=True, help="Give the sentiment a third class, neutral.")
+@click.option(
+    "--opinions/--no-opinions",
+    default=True,
+    help="Find opinions and aspects too, which takes most of the time.",
+)
 @reading_options
 @click.option("--sentiment-model", type=INPUT_FILE, help="A model from `mcx train sentiment`.")
 @click.option("--target-model", type=INPUT_FILE, help="A model from `mcx train targets`.")
-@click.option("--adapt/--no-adapt", default=True, help="Adapt the models to these reviews.  [default: adapt]")
+@click.option(
+    "--adapt/--no-adapt",
+    default=True,
+    help="Learn from these reviews, and discover their themes.  [default: adapt]",
+)
 @click.option("--seed", type=int, default=0, help="Chooses the sample for adaptation.")
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the models on this Dask cluster.")
 @click.option("--resume", is_flag=True, help="Go on from where an interrupted run stopped.")
 def analyze(**options: Any) -> None:
-    """Find the sentiment of each review in FILE, and what the reviews praise and criticise.
+    """Find the sentiment of each review in FILE, and its complaints, requests and praise.
 
     FILE is CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, gzipped or not; - is standard input.
     """
@@ -61,7 +74,7 @@ def analyze(**options: Any) -> None:
     for line in summary_lines(overview, _paint if stream.isatty() else None):
         encoding = stream.encoding or "utf-8"
         click.echo(line.encode(encoding, "replace").decode(encoding), file=stream)
-    if written := [str(path) for path in (job.output, job.report) if path and path != "-"]:
+    if written := [str(path) for path in (job.output, job.report, job.save_model) if path and path != "-"]:
         click.echo(f"Wrote {' and '.join(written)}.", err=True)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import dask
 
 from mcx._types import StrPath
+from mcx.analysis.analyzer import Analyzer
 from mcx.analysis.models import Models
 from mcx.analysis.naming import Groups
 from mcx.analysis.sample import Sample
@@ -35,6 +36,10 @@ def analyze(
     target_model: TargetExtractor | StrPath | None = None,
     seed: int = 0,
     groups: Groups | None = None,
+    neutral: bool = False,
+    opinions: bool = True,
+    themes: Any = None,
+    analyzer: Analyzer | None = None,
 ) -> Summary:
     """Analyse every text on the current Dask scheduler, with the results of `mcx.analyze`.
 
@@ -52,15 +57,17 @@ def analyze(
         By default it is found as ``mcx analyze`` finds it.
     keep : list of str
         Columns to copy to the output.
-    adapt, sentiment_model, target_model, seed
+    adapt, sentiment_model, target_model, seed, neutral, opinions, themes
         As for `mcx.analyze`.
+    analyzer : Analyzer, optional
+        A fitted one, in place of those arguments. No sample is then drawn.
     groups : dict, optional
         Your own aspects, such as ``{"battery": ["charge", "power"]}``.
 
     Returns
     -------
     Summary
-        With ``rows``, ``sentiments`` (the count of each) and ``aspects()``.
+        With ``rows``, ``sentiments`` (the count of each), ``no_answers``, ``kinds``, ``themes()`` and ``aspects()``.
     """
     target = _new_folder(path)
     Summarizer(groups)  # bad groups fail here, and not on a worker
@@ -71,9 +78,17 @@ def analyze(
     lengths = dask.compute(*(dask.delayed(_length)(partition) for partition in partitions))
     placed = list(zip(partitions, accumulate(lengths, initial=0), strict=False))
 
-    samples = [dask.delayed(_sample)(partition, first, layout, seed) for partition, first in placed]
-    models = Models.load(sentiment_model, target_model)
-    models = models.prepared(reduced(Sample.merged, samples).compute().texts(), adapt, n_jobs=-1)
+    if analyzer is None:
+        samples = [dask.delayed(_sample)(partition, first, layout, seed) for partition, first in placed]
+        models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
+        models = models.prepared(reduced(Sample.merged, samples).compute().texts(), adapt, n_jobs=-1)
+    elif (
+        neutral or not opinions or any(given is not None for given in (themes, sentiment_model, target_model))
+    ):
+        raise ValueError("an analyzer holds its own models and themes; give it or those arguments, not both")
+    else:
+        analyzer._require_fitted()
+        models = analyzer._models
 
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
     draft.mkdir()

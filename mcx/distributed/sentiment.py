@@ -13,7 +13,7 @@ import numpy as np
 from mcx._types import Array, bounds_of
 from mcx.distributed.partitions import computed, each, joint_terms, persisted, shared, summed, tokenized
 from mcx.sentiment.classifier import SentimentClassifier
-from mcx.sentiment.languages import find_language
+from mcx.sentiment.languages import Language, find_language
 from mcx.sentiment.presence import LocalPresence
 from mcx.sentiment.terms import LocalCorpus
 from mcx.text.vocabulary import Vocabulary
@@ -52,8 +52,9 @@ def fit_sentiment(
     """
     if classifier.method != "adaptive":
         raise ValueError(f"only method='adaptive' can be fitted on a cluster, not {classifier.method!r}")
-    source = _PartitionedCorpus(X, text_column, classifier.language)
-    target = None if X_target is None else _PartitionedCorpus(X_target, text_column, classifier.language)
+    language = find_language(classifier.language)
+    source = _PartitionedCorpus(X, text_column, language)
+    target = None if X_target is None else _PartitionedCorpus(X_target, text_column, language)
     model = SentimentClassifier(**classifier.get_params())
     return model._fit_corpora(source, _values(y, X), target, _values(domains, X))
 
@@ -78,17 +79,15 @@ def adapt_sentiment(
     SentimentClassifier
         A new model; `classifier` does not change.
     """
-    corpus = _PartitionedCorpus(texts, text_column, classifier._adaptive("adapt").language)
+    corpus = _PartitionedCorpus(texts, text_column, classifier._adaptive("adapt").rules)
     return classifier._adapt_corpus(corpus, prior)
 
 
 class _PartitionedCorpus:
     """A `Corpus` whose parts are on the workers."""
 
-    def __init__(self, collection: Any, text_column: str | None, language: str) -> None:
-        self.parts = persisted(
-            each(LocalCorpus.of, tokenized(collection, text_column), find_language(language))
-        )
+    def __init__(self, collection: Any, text_column: str | None, language: Language) -> None:
+        self.parts = persisted(each(LocalCorpus.of, tokenized(collection, text_column), language))
         scales, sizes = zip(*computed(*each(attrgetter("scales", "n_tokens"), self.parts)), strict=True)
         self.scales, self.bounds = np.concatenate(scales), bounds_of([len(part) for part in scales])
         self.n_texts, self.n_tokens = len(self.scales), sum(sizes)

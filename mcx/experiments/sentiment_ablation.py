@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from mcx._softmax import softmax
 from mcx._types import Array
 from mcx.evaluation.sentiment import score_probabilities
 from mcx.evaluation.table import Table
@@ -20,7 +21,7 @@ from mcx.experiments.sentiment_corpora import (
 )
 from mcx.sentiment.inputs import encode_labels
 from mcx.sentiment.languages import Language, find_language
-from mcx.sentiment.probability import likeliest_shares, log_shares, matching_bias, softmax
+from mcx.sentiment.probability import likeliest_shares, log_shares, matching_bias
 from mcx.sentiment.source import fit_source
 from mcx.sentiment.spreading import spread_polarity
 from mcx.sentiment.target_domain import TargetDomain

@@ -62,7 +62,6 @@ def tfidf_baseline() -> Any:
 
 
 def bundled_table(corpora: Corpora, n_jobs: int) -> Table:
-    model = SentimentClassifier.pretrained().set_params(n_jobs=n_jobs)
     sentences = corpora["DynaSent test"]
     targets = {f"Blitzer {name}": corpora[name] for name in BLITZER}
     others = {
@@ -70,9 +69,11 @@ def bundled_table(corpora: Corpora, n_jobs: int) -> Table:
         "DynaSent test, no neutrals": subset(
             sentences, np.flatnonzero(np.array(sentences.labels) != "neutral")
         ),
+        "DynaSent test, three classes": sentences,
     }
 
     def row(name: str, corpus: LabelledTexts) -> list[Any]:
+        model = SentimentClassifier.pretrained(neutral="neutral" in corpus.labels).set_params(n_jobs=n_jobs)
         adapted = model.adapt(corpus.texts)
         before, after = _score(model, corpus), _score(adapted, corpus)
         figures = [before.accuracy, after.accuracy, before.macro_f1, after.macro_f1]

@@ -5,16 +5,17 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcx._archive import bundled
+from mcx._archive import bundled, load_as
 from mcx._errors import DataWarning
 from mcx._files import refuse_overwrite, replacing
 from mcx._parallel import thread_count
 from mcx._version import __version__
+from mcx.analysis.analyzer import Analyzer
 from mcx.analysis.batches import Batch, in_batches
 from mcx.analysis.models import Models
 from mcx.analysis.pipeline import run_batches
@@ -53,8 +54,13 @@ class Job:
     day_first: bool | None = None
     rating_column: str | None = None
     aspects: Path | None = None
+    themes: Path | None = None
+    model: Path | None = None
+    save_model: Path | None = None
     sentiment_model: Path | None = None
     target_model: Path | None = None
+    neutral: bool = False
+    opinions: bool = True
     adapt: bool = True
     seed: int = 0
     jobs: int = -1
@@ -75,10 +81,12 @@ class Job:
             measured = [breakdown.column for breakdown in breakdowns]
             columns = [table.text_column(self.text_column, besides=measured), *keep, *measured]
 
-            models = Models.load(self.sentiment_model, self.target_model)
+            models = self._models()
             sample = Sample(_batches(table, columns[:1]), self.seed)
             caveats = _check_sample(sample, table.name)
-            models = models.prepared(sample.texts(), self.adapt, self.jobs)
+            models = models.prepared(sample.texts(), self.adapt and not self.model, self.jobs)
+            if note := models.catalogue().note:
+                log.info(note)
             classes = models.sentiment.classes_.tolist()
             parts = self._parts(_batches(table, columns), models, sample, stack)
 
@@ -102,7 +110,29 @@ class Job:
             if page:
                 page.write(render(Path(table.name).name, overview).encode())
                 page.flush()
+            if self.save_model:
+                Analyzer._of(models, self.seed).save(self.save_model)
         return overview
+
+    def _models(self) -> Models:
+        if self.model is None:
+            return Models.load(
+                self.sentiment_model, self.target_model, self.neutral, self.opinions, self.themes
+            )
+        for option in ("themes", "sentiment_model", "target_model"):
+            if getattr(self, option):
+                raise ValueError(
+                    f"--model holds its own themes and models; leave out --{option.replace('_', '-')}"
+                )
+        models = load_as(Analyzer, self.model)._models
+        if self.neutral and "neutral" not in models.sentiment.classes_.tolist():
+            raise ValueError(
+                f"{self.model} has no neutral class; leave out --neutral, or save a model with it"
+            )
+        return models if self.opinions else replace(models, extractor=None)
+
+    def _model_files(self) -> list[Path | None]:
+        return [self.sentiment_model, self.target_model, self.themes, self.model]
 
     def _written_files(self) -> list[Path]:
         """The outputs that are regular files. Progress is kept beside the first."""
@@ -111,14 +141,18 @@ class Job:
 
     def _check_paths(self) -> None:
         source = "/dev/stdin" if self.file == "-" else self.file
-        for path in (self.output, self.report):
-            refuse_overwrite(path, source, self.aspects, self.sentiment_model, self.target_model)
+        for path in (self.output, self.report, self.save_model):
+            refuse_overwrite(path, source, self.aspects, *self._model_files())
             if path and not Path(path).resolve().parent.is_dir():
                 raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
         if self.output:
             output_format(self.output)
         if self.output and self.report and Path(self.output).resolve() == self.report.resolve():
             raise ValueError(f"the output and the report are both {self.report}; give each its own path")
+        if self.save_model and self.save_model.resolve() in [
+            path.resolve() for path in self._written_files()
+        ]:
+            raise ValueError(f"{self.save_model} is both the model and an output; give each its own path")
         if self.resume and not self._written_files():
             raise ValueError(
                 "--resume needs the file that the interrupted run was writing; give -o or --report"
@@ -154,8 +188,7 @@ class Job:
         if (journal := self._journal(sample)) is None:
             return engine(batches)
         stack.push(partial(_settle, journal))
-        classes = models.sentiment.classes_.tolist()
-        return stack.enter_context(closing(journal.run(batches, engine, classes, self.resume)))
+        return stack.enter_context(closing(journal.run(batches, engine, models, self.resume)))
 
     def _engine(self, models: Models, stack: ExitStack) -> Engine:
         if self.scheduler is None:
@@ -167,8 +200,9 @@ class Job:
     def _journal(self, sample: Sample) -> Journal | None:
         if not (written := self._written_files()):
             return None
-        files = [*sorted(bundled("any").parent.glob("*.mcx")), self.sentiment_model, self.target_model]
-        settings = json.dumps([__version__, sample.texts() if self.adapt else None]).encode()
+        files = [*sorted(bundled("any").parent.iterdir()), *self._model_files()]
+        options = [__version__, self.neutral, self.opinions, sample.texts() if self.adapt else None]
+        settings = json.dumps(options).encode()
         journal = Journal(written[0], [settings, *(file.read_bytes() if file else b"" for file in files)])
         if self.resume:
             for path in written:

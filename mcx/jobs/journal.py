@@ -18,8 +18,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mcx._types import OpinionTable, StrPath
+from mcx._types import OpinionTable, StatementTable, StrPath, ThemeTable
 from mcx.analysis.batches import Batch, Findings
+from mcx.analysis.models import Models
 from mcx.analysis.result import Part
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Journal:
         self,
         batches: Iterator[Batch],
         analyze: Callable[[Iterable[Batch]], Iterator[Part]],
-        classes: list[Any],
+        models: Models,
         resume: bool,
     ) -> Generator[Part, None, None]:
         """Yield the findings that were saved, if `resume` is set, and then save and yield new ones."""
@@ -52,7 +53,7 @@ class Journal:
             unsaved: list[Batch] = []
             for batch in batches if saved and resume else ():
                 position = file.tell()
-                if (findings := self._read(file, batch, classes)) is None:
+                if (findings := self._read(file, batch, models)) is None:
                     file.seek(position)
                     unsaved.append(batch)
                     log.info(
@@ -68,14 +69,15 @@ class Journal:
 
     def _write(self, file: BinaryIO, batch: Batch, findings: Findings) -> None:
         buffer = io.BytesIO()
-        opinions = (getattr(findings.opinions, field.name) for field in fields(OpinionTable))
-        for array in (findings.sentiments, findings.probabilities, *opinions):
+        tables = (findings.opinions, findings.statements, findings.themes)
+        columns = (column for table in tables for column in vars(table).values())
+        for array in (findings.sentiments, findings.probabilities, *columns):
             np.save(buffer, array, allow_pickle=False)
         content = buffer.getvalue()
         file.write(_ENTRY.pack(len(content), self._seal(batch, content)) + content)
         file.flush()
 
-    def _read(self, file: BinaryIO, batch: Batch, classes: list[Any]) -> Findings | None:
+    def _read(self, file: BinaryIO, batch: Batch, models: Models) -> Findings | None:
         header = file.read(_ENTRY.size)
         if len(header) < _ENTRY.size:
             return None
@@ -84,8 +86,11 @@ class Journal:
         if seal != self._seal(batch, content):
             return None
         buffer = io.BytesIO(content)
-        sentiments, probabilities, *opinions = (np.load(buffer) for _ in range(2 + len(fields(OpinionTable))))
-        return Findings(classes, sentiments, probabilities, OpinionTable(*opinions))
+        sentiments, probabilities = np.load(buffer), np.load(buffer)
+        kinds: list[Any] = [OpinionTable, StatementTable, ThemeTable]
+        opinions, statements, themes = (kind(*(np.load(buffer) for _ in fields(kind))) for kind in kinds)
+        classes = models.sentiment.classes_.tolist()
+        return Findings(classes, sentiments, probabilities, opinions, statements, themes, models.catalogue())
 
     def _seal(self, batch: Batch, content: bytes) -> bytes:
         texts = [text or "" for text in batch.texts]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mcx._types import POLARITIES, Array
+from mcx._types import KINDS, POLARITIES, Array, OpinionTable
 from mcx.analysis.batches import Batch, Findings
 from mcx.tables.cells import as_text
 
@@ -15,6 +15,16 @@ ROW_GROUP_BYTES = 16 << 20
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("text", pa.string())])
 _OPINION = pa.struct(
     [("target", _SPAN), ("expression", _SPAN), ("polarity", pa.string()), ("confidence", pa.float64())]
+)
+
+_STATEMENT = pa.struct(
+    [
+        *_SPAN,
+        ("kind", pa.string()),
+        ("confidence", pa.float64()),
+        ("general", pa.bool_()),
+        ("themes", pa.list_(pa.string())),
+    ]
 )
 
 
@@ -36,20 +46,14 @@ class ParquetWriter:
                 ("sentiment", self._classes.type),
                 ("probability", pa.float64()),
                 ("opinions", pa.list_(_OPINION)),
+                ("statements", pa.list_(_STATEMENT)),
             ]
         )
         self._writer = pq.ParquetWriter(file, self._schema)
         self._waiting: list[pa.RecordBatch] = []
 
     def write(self, batch: Batch, findings: Findings) -> None:
-        table, blank = findings.opinions, findings.sentiments < 0
-        fields = [
-            _spans(batch, table.bounds, table.targets),
-            _spans(batch, table.bounds, table.expressions),
-            pa.array(POLARITIES).take(pa.array(table.polarities, mask=table.polarities < 0)),
-            pa.array(table.confidences),
-        ]
-        opinions = pa.StructArray.from_arrays(fields, fields=list(_OPINION))
+        blank = findings.sentiments < 0
         columns = [
             pa.array(np.arange(len(blank), dtype=np.int64) + batch.first_row),
             *(
@@ -59,7 +63,8 @@ class ParquetWriter:
             _strings(batch.texts),
             self._classes.take(pa.array(findings.sentiments, mask=blank)),
             pa.array(findings.probabilities, mask=blank),
-            pa.ListArray.from_arrays(pa.array(table.bounds.astype(np.int32)), opinions),
+            _opinions(batch, findings.opinions),
+            _statements(batch, findings),
         ]
         self._waiting.append(pa.record_batch(columns, schema=self._schema))
         if sum(waiting.nbytes for waiting in self._waiting) >= ROW_GROUP_BYTES:
@@ -73,6 +78,34 @@ class ParquetWriter:
         waiting, self._waiting = self._waiting, []
         if waiting:
             self._writer.write_table(pa.Table.from_batches(waiting))
+
+
+def _opinions(batch: Batch, table: OpinionTable) -> pa.ListArray:
+    fields = [
+        _spans(batch, table.bounds, table.targets),
+        _spans(batch, table.bounds, table.expressions),
+        pa.array(POLARITIES).take(pa.array(table.polarities, mask=table.polarities < 0)),
+        pa.array(table.confidences),
+    ]
+    return _lists(table.bounds, fields, _OPINION)
+
+
+def _statements(batch: Batch, findings: Findings) -> pa.ListArray:
+    table, themes = findings.statements, findings.themes
+    names = _strings(findings.catalogue.names).take(pa.array(themes.ids))
+    fields = [
+        *_spans(batch, table.bounds, table.spans).flatten(),
+        pa.array(KINDS).take(pa.array(table.kinds)),
+        pa.array(table.confidences),
+        pa.array(table.general),
+        pa.ListArray.from_arrays(pa.array(themes.bounds.astype(np.int32)), names),
+    ]
+    return _lists(table.bounds, fields, _STATEMENT)
+
+
+def _lists(bounds: Array, fields: list[pa.Array], kind: pa.StructType) -> pa.ListArray:
+    items = pa.StructArray.from_arrays(fields, fields=list(kind))
+    return pa.ListArray.from_arrays(pa.array(bounds.astype(np.int32)), items)
 
 
 def _spans(batch: Batch, bounds: Array, spans: Array) -> pa.StructArray:

@@ -16,12 +16,13 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from mcx._files import replacing
-from mcx._types import POLARITIES, StrPath
+from mcx._types import KINDS, POLARITIES, Array, StrPath, ThemeTable, bounds_of
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.highlight import printable
 from mcx.tables.cells import as_text
 
-FIELDS = ("row", "text", "sentiment", "probability", "opinions", "praised", "criticised")
+FIELDS = ("row", "text", "sentiment", "probability", "opinions", "praised", "criticised", "statements")
+LISTED_KINDS = {f"{kind}_statements": kind for kind in KINDS if kind != "other"}  # columns of the CSV
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
@@ -42,7 +43,12 @@ def output_format(path: StrPath) -> str:
 
 def kept_names(columns: Sequence[str]) -> list[str]:
     """The names of kept columns in the output, where some are taken."""
-    return [f"input_{column}" if column.lower() in FIELDS else printable(column) for column in columns]
+    return [
+        f"input_{column}"
+        if column.lower() in (*FIELDS, *LISTED_KINDS, "review_themes")
+        else printable(column)
+        for column in columns
+    ]
 
 
 @contextmanager
@@ -83,12 +89,14 @@ class JsonLinesWriter:
             findings.sentiments.tolist(),
             findings.probabilities.tolist(),
             _opinions_as_json(batch, findings),
+            _statements_as_json(batch, findings),
         )
         lines = "".join(
             [
                 f'{{"row": {row}, {kept}"text": {text}, "sentiment": {labels[code]}, '
-                f'"probability": {probability if code >= 0 else "null"}, "opinions": {opinions}}}\n'
-                for row, kept, text, code, probability, opinions in zip(*columns, strict=True)
+                f'"probability": {probability if code >= 0 else "null"}, "opinions": {opinions}, '
+                f'"statements": {statements}}}\n'
+                for row, kept, text, code, probability, opinions, statements in zip(*columns, strict=True)
             ]
         )
         for separator in "\x85\u2028\u2029":  # some readers take these for line ends
@@ -113,11 +121,14 @@ class CsvWriter:
         self._file, self._kept = file, slice(1, 1 + len(names))
         file.write("\ufeff".encode())
         header = ["row", *names, "text", "sentiment", "probability", "praised", "criticised", "opinions"]
-        self._write_rows([list(map(_inert, header))])
+        self._write_rows([list(map(_inert, [*header, *LISTED_KINDS, "review_themes", "statements"]))])
 
     def write(self, batch: Batch, findings: Findings) -> None:
         praised, criticised = (_phrases(batch, findings, polarity) for polarity in ("positive", "negative"))
         opinions, probabilities = _opinions_as_json(batch, findings), findings.probabilities.tolist()
+        listed = [_statements_of_kind(batch, findings, kind) for kind in LISTED_KINDS.values()]
+        listed.append(_themes_of_texts(findings))
+        statements = _statements_as_json(batch, findings)
         self._write_rows(
             [
                 batch.first_row + index,
@@ -128,6 +139,8 @@ class CsvWriter:
                 _inert(praised[index]),
                 _inert(criticised[index]),
                 opinions[index],
+                *(_inert(column[index]) for column in listed),
+                statements[index],
             ]
             for index, label in enumerate(findings.labels())
         )
@@ -153,7 +166,41 @@ def _opinions_as_json(batch: Batch, findings: Findings) -> list[str]:
         f'{{"target": {target}, "expression": {expression}, "polarity": {names[code]}, "confidence": {sure}}}'
         for target, expression, code, sure in zip(*columns, table.confidences.tolist(), strict=True)
     ]
-    return [f"[{', '.join(opinions[start:end])}]" for start, end in pairwise(table.bounds.tolist())]
+    return _json_lists(opinions, table.bounds)
+
+
+def _statements_as_json(batch: Batch, findings: Findings) -> list[str]:
+    table, truth = findings.statements, ("false", "true")
+    columns = (
+        batch.excerpts(table.bounds, table.spans),
+        *(each.tolist() for each in (*table.spans.T, table.kinds, table.confidences, table.general)),
+        findings.themes.lists([quoted(name) for name in findings.catalogue.names]),
+    )
+    statements = [
+        f'{{"start": {start}, "end": {end}, "text": {quoted(words)}, "kind": "{KINDS[kind]}", '
+        f'"confidence": {sure}, "general": {truth[general]}, "themes": [{", ".join(themes)}]}}'
+        for words, start, end, kind, sure, general, themes in zip(*columns, strict=True)
+    ]
+    return _json_lists(statements, table.bounds)
+
+
+def _json_lists(items: list[str], bounds: Array) -> list[str]:
+    return [f"[{', '.join(items[start:end])}]" for start, end in pairwise(bounds.tolist())]
+
+
+def _statements_of_kind(batch: Batch, findings: Findings, kind: str) -> list[str]:
+    """For each text, its specific statements of one kind, with bars between them."""
+    table = findings.statements
+    wanted = (table.kinds == KINDS.index(kind)) & ~table.general
+    bounds = bounds_of(wanted)[table.bounds]
+    words = batch.excerpts(bounds, table.spans[wanted])
+    return [" | ".join(words[start:end]) for start, end in pairwise(bounds.tolist())]
+
+
+def _themes_of_texts(findings: Findings) -> list[str]:
+    """For each text, the themes of its statements, with bars between them."""
+    by_text = ThemeTable(findings.themes.bounds[findings.statements.bounds], findings.themes.ids)
+    return [" | ".join(dict.fromkeys(names)) for names in by_text.lists(findings.catalogue.names)]
 
 
 def _phrases(batch: Batch, findings: Findings, polarity: str) -> list[str]:

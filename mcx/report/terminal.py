@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mcx.analysis.aspects import Aspect, Aspects
+from mcx.analysis.themes import Themes
 from mcx.report.breakdowns import ByRating, Slice
 from mcx.report.overview import Overview
 
+THEME_LISTS = {"complaint": ("Top problems", 10), "request": ("Top requests", 5), "praise": ("Strengths", 5)}
+THEME_WIDTH = 34
 SHOWN_ASPECTS = 8
 SHOWN_SLICES = 12
 BAR_WIDTH = 10
 EXPRESSIONS_WIDTH = 40
+KIND_WORDS = {"complaint": "a specific complaint", "request": "a request", "praise": "specific praise"}
 
 # Takes a text and its role: "heading", "positive" or "negative".
 Painter = Callable[[str, str], str]
@@ -21,9 +25,13 @@ def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
     summary = overview.summary
     style = paint or (lambda text, role: text)
     overall = Slice("", summary.sentiments)
-    blank = summary.rows - overall.reviews
+    silent = {"had no text": overview.blank_rows, "gave no answer": summary.no_answers}
+    aside = ", ".join(f"{count:,} more {what}" for what, count in silent.items() if count)
     counted = style(f"{overall.reviews:,} review{'s' * (overall.reviews != 1)}", "heading")
-    yield f"{counted}: {_shares(overall)}" + (f" ({blank:,} more had no text)" if blank else "")
+    yield f"{counted}: {_shares(overall)}" + (f" ({aside})" if aside else "")
+    if summary.kinds.total():
+        yield ", ".join(f"{summary.kinds[kind]:,} with {words}" for kind, words in KIND_WORDS.items())
+    yield from _theme_lines(overview.themes, style)
 
     aspects = Aspects(overview.aspects.values())
     lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
@@ -52,6 +60,20 @@ def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
             agreeing, total = map(sum, zip(*breakdown.agreement().values(), strict=True))
             if total:
                 yield f"  The sentiment agrees with {agreeing / total:.0%} of the high and low ratings."
+
+
+def _theme_lines(themes: Themes, style: Painter) -> Iterator[str]:
+    lists = {kind: themes.ranked(kind)[:count] for kind, (_, count) in THEME_LISTS.items()}
+    width = max([12, *(len(_plain(theme.name, THEME_WIDTH)) for shown in lists.values() for theme in shown)])
+    for kind, shown in lists.items():
+        if shown:
+            yield ""
+            yield style(f"{THEME_LISTS[kind][0]:<{width + 2}} reviews   share", "heading")
+        for theme in shown:
+            name, terms = _plain(theme.name, THEME_WIDTH), _typical(list(theme.terms))
+            yield f"  {name:<{width}} {theme.count(kind):>7,} {theme.share(kind):>7.1%}  {terms}".rstrip()
+        if shown:
+            yield f"  ({themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
 
 
 def _votes(aspect: Aspect, polarity: str) -> int:

@@ -8,11 +8,12 @@ import numpy as np
 
 from mcx._archive import State, require, stored_array
 from mcx._errors import AdaptationWarning
+from mcx._softmax import softmax
 from mcx._types import Array
-from mcx.sentiment.languages import find_language
+from mcx.sentiment.languages import Language, find_language
 from mcx.sentiment.linear import Linear
 from mcx.sentiment.presence import Corpus
-from mcx.sentiment.probability import log_shares, softmax
+from mcx.sentiment.probability import log_shares
 from mcx.sentiment.source import Source
 from mcx.sentiment.spreading import spread_polarity
 from mcx.sentiment.target_domain import TargetDomain
@@ -20,7 +21,7 @@ from mcx.sentiment.terms import LocalCorpus
 from mcx.text.tokens import Tokens
 
 FEWEST_TEXTS = 30
-LEAST_OVERLAP = 0.2  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
+LEAST_OVERLAP = 0.15  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
 SURELY_ONE_CLASS = 0.97
 PERHAPS_ONE_CLASS = 0.95
 SHORT_TAIL = 0.95
@@ -33,12 +34,13 @@ class AdaptiveModel:
     shares: Array  # the class balance that `linear` expects
     linear: Linear
     target_terms: Array | None = None  # the columns of `linear` that the target taught; None if not adapted
+    mends: bool = False  # as `Language.mends`. Release 1.0's models do not, and keep their answers
 
     @classmethod
-    def unadapted(cls, language: str, source: Source, prior: Array | None) -> Self:
+    def unadapted(cls, language: str, source: Source, prior: Array | None, mends: bool = True) -> Self:
         shares = source.shares if prior is None else prior
         bias = (source.model.bias + log_shares(shares)).astype(np.float32)
-        return cls(language, source, shares, replace(source.model, bias=bias))
+        return cls(language, source, shares, replace(source.model, bias=bias), None, mends)
 
     def adapted(self, corpus: Corpus, prior: Array | None) -> Self:
         """Adapt the source model afresh, so that no earlier target leaves a trace."""
@@ -54,20 +56,32 @@ class AdaptiveModel:
         linear, scores = spread_polarity(target, shares)
         if _seems_one_class(shares, scores) if prior is None else prior.max() == 1:
             return self._fall_back("nearly all of the target seems to be of one class", prior)
-        return type(self)(self.language, self.source, shares, linear, target.own_columns)
+        return replace(self, shares=shares, linear=linear, target_terms=target.own_columns)
 
     def _fall_back(self, reason: str, prior: Array | None) -> Self:
         warnings.warn(f"{reason}; the sentiment model is used unadapted", AdaptationWarning, stacklevel=5)
-        return self.unadapted(self.language, self.source, prior)
+        return self.unadapted(self.language, self.source, prior, self.mends)
+
+    @property
+    def rules(self) -> Language:
+        return replace(find_language(self.language), mends=self.mends)
 
     def corpus(self, tokens: Tokens, n_jobs: int | None = 1) -> LocalCorpus:
-        return LocalCorpus.of(tokens, find_language(self.language), n_jobs)
+        return LocalCorpus.of(tokens, self.rules, n_jobs)
+
+    def logits(self, tokens: Tokens, n_jobs: int | None) -> Array:
+        return self.linear.logits(self.corpus(tokens, n_jobs).find(self.linear.vocabulary))
 
     def probabilities(self, tokens: Tokens, n_jobs: int | None) -> Array:
-        return softmax(self.linear.logits(self.corpus(tokens, n_jobs).find(self.linear.vocabulary)))
+        return softmax(self.logits(tokens, n_jobs))
 
     def to_state(self) -> State:
-        state = {"language": self.language, "source": self.source.to_state(), "shares": self.shares}
+        state = {
+            "language": self.language,
+            "source": self.source.to_state(),
+            "shares": self.shares,
+            "mends": self.mends,
+        }
         if self.target_terms is not None:
             state |= {"linear": self.linear.to_state(), "target_terms": self.target_terms.astype(np.int32)}
         return state
@@ -78,11 +92,12 @@ class AdaptiveModel:
         source = Source.from_state(state["source"], n_classes)
         shares = stored_array(state, "shares", np.float64, (n_classes,))
         require((shares >= 0).all() and np.isclose(shares.sum(), 1), "the shares do not sum to 1")
+        mends = bool(state.get("mends"))
         if "linear" not in state:
-            return cls.unadapted(state["language"], source, shares)
+            return cls.unadapted(state["language"], source, shares, mends)
         linear = Linear.from_state(state["linear"], n_classes)
         terms = stored_array(state, "target_terms", np.int32, (None,), within=(0, len(linear.vocabulary)))
-        return cls(state["language"], source, shares, linear, terms)
+        return cls(state["language"], source, shares, linear, terms, mends)
 
 
 def _seems_one_class(shares: Array, scores: Array) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,15 +11,19 @@ from mcx._archive import State, bundled, load_as, require
 from mcx._estimator import Estimator
 from mcx._ext.tables import StringTable
 from mcx._parallel import thread_count
-from mcx._types import Array
+from mcx._softmax import softmax
+from mcx._types import POLARITIES, Array
 from mcx.sentiment import explanation
 from mcx.sentiment.adaptive import AdaptiveModel
+from mcx.sentiment.blend import Blend
 from mcx.sentiment.explanation import Contribution
 from mcx.sentiment.inputs import MAX_CLASSES, check_prior, encode, encode_labels
 from mcx.sentiment.languages import find_language
 from mcx.sentiment.presence import Corpus
+from mcx.sentiment.probability import log_shares
 from mcx.sentiment.source import fit_source
 from mcx.sentiment.terms import LocalCorpus
+from mcx.statements.judgements import Judgements
 from mcx.text.tokens import Tokens, check_texts, tokenize
 
 if TYPE_CHECKING:
@@ -60,7 +65,10 @@ class SentimentClassifier(Estimator):
     """
 
     _kind = "classifier"
-    _fitted_parts = ("_model",)
+    _fitted_parts = ("_model", "_blend")
+    _blend: Blend | None = (
+        None  # only the bundled model has one. Its `_model` has two classes, even if it has three
+    )
     _model: "AdaptiveModel | PaperModel"
 
     def __init__(
@@ -72,15 +80,23 @@ class SentimentClassifier(Estimator):
         self.n_jobs = n_jobs
 
     @classmethod
-    def pretrained(cls) -> Self:
-        """Load the bundled English model, whose classes are "negative" and "positive".
+    def pretrained(cls, neutral: bool = False) -> Self:
+        """Load the bundled English model.
+
+        Parameters
+        ----------
+        neutral : bool
+            Add the class "neutral", for texts that are factual, lukewarm or evenly mixed.
 
         Returns
         -------
         SentimentClassifier
-            Fitted, and ready to `predict` or to `adapt`.
+            A fitted one, whose classes are "negative" and "positive", or those and "neutral".
         """
-        return load_as(cls, bundled("sentiment"))
+        model = cls()
+        model.classes_ = np.array(POLARITIES if neutral else POLARITIES[::2], dtype=object)
+        model._model, model._blend = bundled_terms()._model, Blend.pretrained(len(model.classes_))
+        return model
 
     def fit(
         self,
@@ -198,7 +214,7 @@ class SentimentClassifier(Estimator):
         label : optional
             The class that a positive weight favours. By default it is the second of two classes, or with
             more, the predicted one. With two, the adaptive method's weights sum to the text's log-odds less
-            those of an empty text.
+            those of an empty text. In the bundled model a term's weight includes its share of its statement's.
 
         Returns
         -------
@@ -220,7 +236,7 @@ class SentimentClassifier(Estimator):
         if label is None and len(self.classes_) > 2:
             label = self.classes_[self._proba_tokens(tokens).argmax()]
         if isinstance(self._model, AdaptiveModel):
-            found = explanation.contributions(self._model, tokens, self._column(label))
+            found = self._contributions(self._model, tokens, self._column(label))
         else:
             found = self._model.contributions(tokens, self._column(label))
         return sorted(found, key=lambda term: (-abs(term.weight), term.span))
@@ -244,10 +260,10 @@ class SentimentClassifier(Estimator):
         """
         model = self._adaptive("lexicon")
         if words is None:
-            return explanation.learned_lexicon(model, self._column(label))
+            return explanation.learned_lexicon(model, self._term_column(label))
         listed, distinct = check_texts(words, "words"), StringTable()
         ids = distinct.add([word if word.isprintable() else "" for word in listed])  # no surrogates
-        weights = explanation.word_weights(model, distinct, self._column(label))[ids]
+        weights = explanation.word_weights(model, distinct, self._term_column(label))[ids]
         return dict(zip(listed, weights.tolist(), strict=True))
 
     def bridges(self, term: str, texts: Iterable[str], label: Any = None, k: int = 10) -> dict[str, float]:
@@ -273,12 +289,14 @@ class SentimentClassifier(Estimator):
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k!r}")
         model = self._adaptive("bridges")
-        return explanation.find_bridges(model, term, tokenize(texts, self.n_jobs), self._column(label), k)
+        return explanation.find_bridges(
+            model, term, tokenize(texts, self.n_jobs), self._term_column(label), k
+        )
 
     @property
     def target_prior_(self) -> Array:
         self._require_fitted()
-        return self._model.shares.copy()
+        return (self._blend or self._model).shares.copy()
 
     def _fit_paper(self, texts: list[str], labels: Iterable[Any], target: list[str]) -> Self:
         from mcx.sentiment.paper import PaperModel  # it imports scikit-learn
@@ -287,7 +305,7 @@ class SentimentClassifier(Estimator):
             raise ValueError("the published method takes no prior; use method='adaptive'")
         classes, codes = encode_labels(labels, len(texts))
         self._model = PaperModel.fit(texts, codes, target, self.language, self.n_jobs)
-        self.classes_ = classes
+        self.classes_, self._blend = classes, None
         return self
 
     def _fit_corpora(
@@ -303,7 +321,7 @@ class SentimentClassifier(Estimator):
         fitted = fit_source(source, codes, groups, find_language(self.language).longest_term)
         model = AdaptiveModel.unadapted(self.language, fitted, prior)
         self._model = model if target is None else model.adapted(target, prior)
-        self.classes_ = classes
+        self.classes_, self._blend = classes, None
         return self
 
     def _adapt_tokens(self, tokens: Tokens) -> Self:
@@ -312,17 +330,43 @@ class SentimentClassifier(Estimator):
     def _adapt_corpus(self, corpus: Corpus, prior: Any = None) -> Self:
         adapted = copy(self)
         adapted.prior = self.prior if prior is None else prior
-        adapted._model = self._adaptive("adapt").adapted(corpus, check_prior(adapted.prior, self.classes_))
+        shares = check_prior(adapted.prior, self.classes_)
+        if self._blend is None:
+            adapted._model = self._adaptive("adapt").adapted(corpus, shares)
+            return adapted
+        polar = (
+            None if shares is None or not shares[[0, -1]].any() else shares[[0, -1]] / shares[[0, -1]].sum()
+        )
+        adapted._model = self._adaptive("adapt").adapted(corpus, polar)
+        adapted._blend = self._blend.expecting(adapted._model.shares, shares)
         return adapted
 
-    def _proba_tokens(self, tokens: Tokens, n_jobs: int | None = 1) -> Array:
-        return np.ascontiguousarray(self._model.probabilities(tokens, n_jobs))
+    def _proba_tokens(self, tokens: Tokens, n_jobs: int | None = 1, known: Judgements | None = None) -> Array:
+        """`known` are the statements of these tokens, if they have been judged already."""
+        if self._blend is None:
+            return np.ascontiguousarray(self._model.probabilities(tokens, n_jobs))
+        terms = self._adaptive("predict")
+        log_odds = np.diff(terms.logits(tokens, n_jobs) - log_shares(terms.shares))[:, 0]
+        return np.ascontiguousarray(softmax(self._blend.logits(log_odds, tokens, known, n_jobs)))
+
+    def _contributions(self, terms: AdaptiveModel, tokens: Tokens, column: int) -> list[Contribution]:
+        if self._blend is None:
+            return explanation.contributions(terms, tokens, column)
+        return self._blend.contributions(explanation.contributions(terms, tokens, 1), tokens, column)
+
+    def _terms_alone(self) -> "SentimentClassifier":
+        """The classifier without its statements, for a caller that wants to know only about words."""
+        if self._blend is None:
+            return self
+        alone = copy(self)
+        alone.classes_, alone.prior, alone._blend = self.classes_[[0, -1]], None, None
+        return alone
 
     def _term_polarities(self, words: StringTable) -> Array:
         """One weight per word: above 0 for praise, below for criticism, and 0 if the model cannot tell."""
         if not isinstance(self._model, AdaptiveModel):
             return np.zeros(len(words))
-        column = self._column("positive" if "positive" in self.classes_.tolist() else None)
+        column = self._term_column("positive" if "positive" in self.classes_.tolist() else None)
         return explanation.word_weights(self._model, words, column)
 
     def _adaptive(self, action: str) -> AdaptiveModel:
@@ -339,6 +383,9 @@ class SentimentClassifier(Estimator):
             raise ValueError(f"label must be one of {names}, not {label!r}")
         return len(names) - 1 if label is None else names.index(label)
 
+    def _term_column(self, label: Any) -> int:
+        return self._terms_alone()._column(label)
+
     def _state(self) -> State:
         self._require_fitted()
         prior = check_prior(self.prior, self.classes_)
@@ -346,6 +393,7 @@ class SentimentClassifier(Estimator):
             "params": self.get_params() | {"prior": None if prior is None else prior.tolist()},
             "classes": self.classes_,
             "adaptive" if isinstance(self._model, AdaptiveModel) else "paper": self._model.to_state(),
+            "blend": self._blend and self._blend.to_state(),
         }
 
     @classmethod
@@ -355,7 +403,10 @@ class SentimentClassifier(Estimator):
         require(2 <= len(classes) <= MAX_CLASSES, "the number of classes is out of range")
         require(len(encode(classes, len(classes), "classes")[0]) == len(classes), "a class is repeated")
         thread_count(model.n_jobs)
-        if "adaptive" in state:
+        if state.get("blend"):
+            model._blend = Blend.from_state(state["blend"], len(classes))
+            model._model = AdaptiveModel.from_state(state["adaptive"], 2)
+        elif "adaptive" in state:
             model._model = AdaptiveModel.from_state(state["adaptive"], len(classes))
         else:
             from mcx.sentiment.paper import PaperModel
@@ -363,3 +414,9 @@ class SentimentClassifier(Estimator):
             model._model = PaperModel.from_state(state["paper"], len(classes))
         model.classes_ = classes
         return model
+
+
+@cache
+def bundled_terms() -> SentimentClassifier:
+    """The bundled model without its statements. It is shared, so it must not be changed."""
+    return load_as(SentimentClassifier, bundled("sentiment"))

@@ -10,7 +10,7 @@ from mcx._ext.tables import StringTable
 from mcx._types import Array, Span
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.languages import find_language
-from mcx.sentiment.terms import NEGATED
+from mcx.sentiment.terms import NEGATED, mended
 from mcx.text.stems import stems_of
 from mcx.text.tokens import Tokens, tokenize
 from mcx.text.vocabulary import Vocabulary
@@ -32,6 +32,7 @@ def towards(weights: Array, column: int) -> Array:
 
 def contributions(model: AdaptiveModel, tokens: Tokens, column: int) -> list[Contribution]:
     """The terms of one text. A term counts once, so its occurrences share its weight."""
+    tokens = mended(tokens, model.rules)
     corpus, vocabulary = model.corpus(tokens), model.linear.vocabulary
     places = vocabulary.locate(corpus.units)
     firsts = np.nonzero(places >= 0)[1]

@@ -14,6 +14,7 @@ class Language:
     negators: str = ""  # words that negate what follows, separated by spaces
     contrasts: str = ""  # words that end a negation, as punctuation does
     longest_term: int = 2  # in tokens
+    mends: bool = True  # careless text: a negation ends with its item of a list, and English is respelled
 
 
 _NORWEGIAN = Language("norwegian", "ikke ikkje aldri ingen intet uten", "men")

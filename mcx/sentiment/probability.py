@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mcx._softmax import softmax
 from mcx._types import Array
 
 SMALLEST_SHARE = 1e-4  # keeps the logarithm of a share finite
@@ -10,14 +11,6 @@ TOLERANCE = 1e-6
 FIRST_STEP = 4.0
 SLOPES = (1.0, 30.0)
 BISECTIONS = 8
-
-
-def softmax(logits: Array) -> Array:
-    by_class = np.array(logits.T, order="C")  # NumPy reduces much faster across rows than along short ones
-    by_class -= by_class.max(axis=0)
-    np.exp(by_class, out=by_class)
-    by_class /= sum(by_class)  # row by row, so a text's bits do not depend on the size of its batch
-    return by_class.T
 
 
 def log_shares(shares: Array) -> Array:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mcx._softmax import softmax
 from mcx._types import Array
 from mcx.sentiment.linear import Linear
-from mcx.sentiment.probability import matching_bias, softmax, spread
+from mcx.sentiment.probability import matching_bias, spread
 from mcx.sentiment.target_domain import TargetDomain
 
 ROUNDS = 2

@@ -14,6 +14,7 @@ from mcx._types import Array, bounds_of
 from mcx.sentiment.languages import Language
 from mcx.sentiment.presence import LocalPresence
 from mcx.text.normalizer import normalize
+from mcx.text.respelling import respelled
 from mcx.text.tokens import Tokens
 from mcx.text.vocabulary import Units, Vocabulary
 
@@ -32,10 +33,12 @@ class LocalCorpus:
 
     @classmethod
     def of(cls, tokens: Tokens, language: Language, n_jobs: int | None = 1) -> Self:
+        tokens = mended(tokens, language)
         stems, stem_of = normalize(tokens, spelling.KINDS, StringTable(), language.stemmer)
         names, ids = StringTable(stems), stem_of[tokens.ids]
+        scopes = tokens.item_bounds() if language.mends else tokens.sentence_bounds
         negated = kernels.mark_negated(
-            ids, tokens.ids, _roles(tokens, language), tokens.sentence_bounds, len(names), NEGATION_REACH
+            ids, tokens.ids, _roles(tokens, language), scopes, len(names), NEGATION_REACH
         )
         # No token starts with the mark and goes on, so each of these names is new and takes the next number.
         names.add([NEGATED + stem for stem in stems.take(negated).tolist()])
@@ -61,6 +64,11 @@ class LocalCorpus:
         return LocalPresence(
             csr_array(parts, shape=(self.n_texts, len(vocabulary))), self.scales, self.n_jobs
         )
+
+
+def mended(tokens: Tokens, language: Language) -> Tokens:
+    """The tokens that a corpus has one unit for."""
+    return respelled(tokens) if language.mends and language.stemmer == "english" else tokens
 
 
 def _roles(tokens: Tokens, language: Language) -> Array:

@@ -12,7 +12,7 @@ from mcx._ext import ngrams
 from mcx._ext.surroundings import STRONG
 from mcx._types import Array, Coded, owners_of
 from mcx.sentiment.adaptive import AdaptiveModel
-from mcx.sentiment.classifier import SentimentClassifier
+from mcx.sentiment.classifier import SentimentClassifier, bundled_terms
 from mcx.syntax.classes import CLASS_COLUMNS, learn_classes
 from mcx.text.columns import WordTable
 from mcx.text.tokens import Tokens
@@ -75,7 +75,7 @@ class Domain:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        sentiment = state["sentiment"] or SentimentClassifier.pretrained()
+        sentiment = state["sentiment"] or bundled_terms()
         require(isinstance(sentiment, SentimentClassifier), "the sentiment model is missing")
         require(0 < state["scale"] < np.inf, "the lexicon has no scale")
         tables = (WordTable.from_state(state[name], columns) for name, columns in _TABLES.items())

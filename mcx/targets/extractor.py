@@ -14,7 +14,9 @@ from mcx._estimator import Estimator
 from mcx._parallel import balanced_ranges, map_blocks
 from mcx._types import Array, Opinion, OpinionTable, Span, StrPath, bounds_of
 from mcx.datasets.reviews import read_lexicon
-from mcx.sentiment.classifier import SentimentClassifier
+from mcx.sentiment.classifier import SentimentClassifier, bundled_terms
+from mcx.statements.judgements import Judgements
+from mcx.statements.model import StatementModel
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.base import BaseParser
 from mcx.syntax.parser import Parser
@@ -24,6 +26,7 @@ from mcx.targets.marks import Marks, mark_expressions, mark_opinions
 from mcx.targets.output import opinion_table
 from mcx.targets.paper import FEATURES, PaperModel
 from mcx.targets.rich import RichModel
+from mcx.text.respelling import respelled
 from mcx.text.tokens import Tokens, check_texts, tokenize
 
 BLOCK_CHARACTERS = 200_000
@@ -59,7 +62,8 @@ class TargetExtractor(Estimator):
     screen negative
     """
 
-    _fitted_parts = ("_model", "_parser", "_fitted_features", "_domain")
+    _fitted_parts = ("_model", "_parser", "_fitted_features", "_domain", "_statements")
+    _statements: StatementModel | None = None  # only the bundled extractor reads them
     _model: RichModel | PaperModel
     _domain: Domain
 
@@ -129,12 +133,12 @@ class TargetExtractor(Estimator):
         if features is not None:
             self._model = PaperModel.fit(syntax, marks, features, self._lexicon_words(), self.n_jobs)
         else:
-            sentiment = self.sentiment or SentimentClassifier.pretrained()
+            sentiment = self.sentiment._terms_alone() if self.sentiment else copy(bundled_terms())
             classes = (parser if isinstance(parser, Parser) else Parser.pretrained())._classes
             domain = Domain.of(syntax.tokens, sentiment, classes_for(syntax.tokens, classes))
             self._model = RichModel.fit(Context.of(syntax, domain), marks, self.n_jobs)
             self._domain = domain if target is None else domain.adapted(tokenize(target, self.n_jobs))
-        self._parser = parser
+        self._parser, self._statements = parser, None
         self._fitted_features = self.features if isinstance(self.features, str) else tuple(self.features)
         return self
 
@@ -210,16 +214,27 @@ class TargetExtractor(Estimator):
             extractor._domain = self._domain.adapted(tokens, adapted)
         return extractor
 
-    def _extract(self, tokens: Tokens) -> OpinionTable:
-        return self._tabulate(self._parser._annotate(tokens) if self._parser else Annotations.blank(tokens))
+    def _extract(self, tokens: Tokens, known: Judgements | None = None) -> OpinionTable:
+        """`known` are the statements of these tokens, if they have been judged already."""
+        if self._statements:
+            known = known or self._statements.read(tokens)
+            tokens = known.tokens
+        syntax = self._parser._annotate(tokens) if self._parser else Annotations.blank(tokens)
+        return self._tabulate(syntax, known=known)
 
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
+        if self._statements and self._parser:
+            return self._parser._annotate(respelled(tokenize(texts, n_jobs)))
         return (
             self._parser._parse(texts, n_jobs) if self._parser else Annotations.blank(tokenize(texts, n_jobs))
         )
 
     def _tabulate(
-        self, syntax: Annotations, threshold: float | None = None, given: tuple[Array, Array] | None = None
+        self,
+        syntax: Annotations,
+        threshold: float | None = None,
+        given: tuple[Array, Array] | None = None,
+        known: Judgements | None = None,
     ) -> OpinionTable:
         default = RAW_THRESHOLD if given is None else GIVEN_THRESHOLD
         threshold = _checked_threshold(self.threshold if threshold is None else threshold, default)
@@ -227,7 +242,8 @@ class TargetExtractor(Estimator):
         if not len(syntax.tokens):
             found = Marks.of([]), np.zeros(0), np.zeros(0, dtype=np.int64)
         elif isinstance(self._model, RichModel):
-            found = self._model.extract(Context.of(syntax, self._domain), threshold, spans)
+            judgements = (known or self._statements.read(syntax.tokens)) if self._statements else None
+            found = self._model.extract(Context.of(syntax, self._domain), threshold, spans, judgements)
         else:
             found = self._model.extract(syntax, spans)
         return opinion_table(syntax, *found, None if given is None else given[1])
@@ -265,6 +281,7 @@ class TargetExtractor(Estimator):
             "parser": self._parser,
         }
         if isinstance(self._model, RichModel):
+            state["statements"] = self._statements and self._statements.to_state()
             return state | {"rich": self._model.to_state(), "domain": self._domain.to_state()}
         return state | {"paper": self._model.to_state(), "own_lexicon": self.lexicon is not None}
 
@@ -283,6 +300,8 @@ class TargetExtractor(Estimator):
             extractor._model = RichModel.from_state(state["rich"])
             extractor._domain = Domain.from_state(state["domain"])
             extractor.sentiment = state["domain"]["sentiment"]
+            if state.get("statements"):
+                extractor._statements = StatementModel.from_state(state["statements"])
         else:
             extractor._model = model = PaperModel.from_state(state["paper"])
             extractor.lexicon = model.lexicon.tolist() if state["own_lexicon"] else None
@@ -291,7 +310,9 @@ class TargetExtractor(Estimator):
 
 @cache
 def _bundled() -> TargetExtractor:
-    return load_as(TargetExtractor, bundled("targets"))
+    extractor = load_as(TargetExtractor, bundled("targets"))
+    extractor._statements = StatementModel.pretrained()
+    return extractor
 
 
 def _checked_threshold(threshold: Any, default: float) -> float:

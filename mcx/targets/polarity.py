@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from mcx._archive import State, require
+from mcx._softmax import softmax
 from mcx._types import POLARITIES, Array, Coded, Column, bounds_of, owners_of, tokens_in
 from mcx.crf.sequences import Sequences
 from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
 from mcx.crf.weights import Weights
-from mcx.sentiment.probability import softmax
 from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
 from mcx.targets.domain import log_odds
 from mcx.targets.learning import fit_twice

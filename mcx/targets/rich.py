@@ -8,6 +8,7 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._types import Array
 from mcx.crf.labeller import Labeller
+from mcx.statements.judgements import Judgements
 from mcx.targets import finder as crfs
 from mcx.targets.candidates import list_candidates
 from mcx.targets.confidence import (
@@ -20,10 +21,13 @@ from mcx.targets.confidence import (
     uncalibrated,
 )
 from mcx.targets.context import TOKEN_COLUMNS, WINDOW_COLUMNS, Context
+from mcx.targets.lists import listed_targets
 from mcx.targets.marks import Marks
 from mcx.targets.polarity import PolarityModel
 from mcx.targets.spans import cut_to, distinct, mask_of, span_keys, without_overlaps
+from mcx.targets.statements import inside_statements, revised_polarities, statement_spans
 
+LIST_THRESHOLD = 0.25  # the confidence that an opinion needs, to be copied to the other items of its list
 HELD_OUT_EVERY = 6
 FEWEST_TO_CALIBRATE = 300  # opinions
 
@@ -67,12 +71,30 @@ class RichModel:
         return replace(final, calibration=np.stack(calibration))
 
     def extract(
-        self, context: Context, threshold: float, given: Array | None = None
+        self,
+        context: Context,
+        threshold: float,
+        given: Array | None = None,
+        judgements: Judgements | None = None,
     ) -> tuple[Marks, Array, Array]:
-        """Return the opinions, their confidences, and the row in `given` of each one's expression."""
+        """Return the opinions, their confidences, and the row in `given` of each one's expression.
+
+        With the `judgements` of the same tokens, opinions agree with their statements and spread along lists.
+        """
         if given is not None and self.linker is None:
             raise ValueError("this extractor was trained with no expressions, so it cannot use given ones")
-        opinions, features, rows = self._candidates(context, given)
+        if judgements is None or given is not None:
+            return self._chosen(context, threshold, given, judgements)
+        # Lists are read at one threshold, so that a higher one only removes opinions.
+        opinions, scores, rows = self._chosen(context, min(threshold, LIST_THRESHOLD), None, judgements)
+        opinions, sources = _within_statements(opinions, scores >= LIST_THRESHOLD, context, judgements)
+        kept = scores[sources] >= threshold
+        return opinions[kept], scores[sources[kept]], rows[sources[kept]]
+
+    def _chosen(
+        self, context: Context, threshold: float, given: Array | None, judgements: Judgements | None
+    ) -> tuple[Marks, Array, Array]:
+        opinions, features, rows = self._candidates(context, given, judgements)
         scores = confidence(features, self.calibration[int(given is not None)])
         aimed, linked = opinions.targets[:, 0] >= 0, rows >= 0
         leads = linked & (scores == group_maxima(scores, rows))
@@ -88,7 +110,9 @@ class RichModel:
             keep[keep] = _consistent(opinions[keep], scores[keep])
         return opinions[keep], scores[keep], rows[keep]
 
-    def _candidates(self, context: Context, given: Array | None) -> tuple[Marks, Array, Array]:
+    def _candidates(
+        self, context: Context, given: Array | None, judgements: Judgements | None = None
+    ) -> tuple[Marks, Array, Array]:
         """Return the plausible opinions, the inputs to their confidences, and their expressions' numbers."""
         candidates = list_candidates(self.finder, self.linker, context, given, self.lone_targets)
         targets, expressions, rows = candidates[:3]
@@ -96,6 +120,9 @@ class RichModel:
         if self.polarity is not None and len(rows):
             shares = self.polarity.probabilities(context, targets, expressions)
             polarities, sureness = shares.argmax(axis=1), shares.max(axis=1)
+            if judgements is not None:
+                judging = np.where(expressions < 0, targets, expressions)
+                polarities = revised_polarities(shares, (judging.sum(axis=1) - 1) // 2, judgements)
         places = np.maximum(targets[:, 0], expressions[:, 0])
         texts = np.searchsorted(context.tokens.text_bounds, places, side="right") - 1
         return Marks(texts, targets, expressions, polarities), describe(candidates, sureness), rows
@@ -120,6 +147,21 @@ class RichModel:
             state["lone_targets"],
             stored_array(state, "calibration", np.float64, (2, N_FEATURES)),
         )
+
+
+def _within_statements(
+    opinions: Marks, sure: Array, context: Context, judgements: Judgements
+) -> tuple[Marks, Array]:
+    """Trim the opinions to their statements, and copy the sure ones along lists. Also returns each one's old row."""
+    opinions, whole = inside_statements(opinions, judgements)
+    leading = np.flatnonzero(whole & sure)
+    copied, targets = listed_targets(
+        opinions[leading], statement_spans(opinions.targets[leading, 0], judgements), context.syntax
+    )
+    listed = np.append(mask_of(targets, len(context.tokens)), False)  # the last entry serves absent targets
+    kept = np.flatnonzero(whole & ~listed[np.maximum(opinions.targets[:, 1] - 1, -1)])
+    rows = np.append(kept, leading[copied])
+    return replace(opinions[rows], targets=np.concatenate([opinions.targets[kept], targets])), rows
 
 
 def _consistent(opinions: Marks, scores: Array) -> Array:

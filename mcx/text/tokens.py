@@ -1,7 +1,7 @@
 """Texts as flat arrays of tokens."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -14,6 +14,8 @@ from mcx._types import Array, bounds_of, tokens_in
 
 MAX_TEXT_LENGTH = 10_000_000  # characters
 BLOCK_CHARACTERS = (1 << 18, 1 << 24)  # the least and the most
+DISTINCTIVE_LENGTH = 50  # characters; two texts this long are not the same by chance
+SHORTEST_WRAPPED_LINE = 55  # characters
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’ʼ`´", "'") | dict.fromkeys("“”„«»", '"'))
 
 
@@ -27,6 +29,8 @@ class Tokens:
     ends: Array
     sentence_bounds: Array  # int64: sentence i is tokens sentence_bounds[i]:sentence_bounds[i + 1]
     text_bounds: Array  # int64: likewise for texts
+    # The tokens that start a line but no sentence, as in a list in lower case or in wrapped text.
+    line_starts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -40,6 +44,15 @@ class Tokens:
         """The distinct lower-case forms, and the id among them of each entry of `words`."""
         return spelling.fold_case(self.words)
 
+    def item_bounds(self) -> Array:
+        """The bounds of the sentences, and of the items of a list: the lines too short to have been wrapped."""
+        lines = self.line_starts
+        if not len(lines):
+            return self.sentence_bounds
+        openings = np.sort(np.append(self.sentence_bounds, lines))
+        lengths = self.ends[lines - 1] - self.starts[openings[np.searchsorted(openings, lines) - 1]]
+        return np.sort(np.append(self.sentence_bounds, lines[lengths < SHORTEST_WRAPPED_LINE]))
+
     def excerpts(self, spans: Array) -> "Tokens":
         """Each span of tokens as a text of its own, with only the words that they use."""
         places, bounds = tokens_in(spans)
@@ -51,9 +64,9 @@ class Tokens:
         used[ids] = True
         words = self.words.take(np.flatnonzero(used).astype(np.int32))
         ids = (np.cumsum(used, dtype=np.int32) - 1).take(ids)
-        return Tokens(
-            words, ids, self.starts.take(places), self.ends.take(places), np.flatnonzero(breaks), bounds
-        )
+        lines = np.flatnonzero(np.isin(places, self.line_starts) & ~breaks[:-1])
+        starts, ends = self.starts.take(places), self.ends.take(places)
+        return Tokens(words, ids, starts, ends, np.flatnonzero(breaks), bounds, lines)
 
     def sentences(self) -> list[list[str]]:
         """The words of each sentence, as Python strings, which is slow."""
@@ -112,8 +125,10 @@ def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = Tr
 
 
 def _cut(texts: list[str], lengths: Array, offsets: bool) -> Tokens:
-    words, ids, starts, ends, sentences, firsts = tokenizer.tokenize(texts, lengths, offsets)
-    return Tokens(words, ids, starts, ends, np.append(sentences, len(ids)), np.append(firsts, len(ids)))
+    words, ids, starts, ends, sentences, lines, firsts = tokenizer.tokenize(texts, lengths, offsets)
+    return Tokens(
+        words, ids, starts, ends, np.append(sentences, len(ids)), np.append(firsts, len(ids)), lines
+    )
 
 
 def _joined(parts: list[Tokens], n_jobs: int | None) -> Tokens:
@@ -135,4 +150,5 @@ def _joined(parts: list[Tokens], n_jobs: int | None) -> Tokens:
     map_blocks(renumber, range(len(parts)), n_jobs)
     sentences, texts = chained([p.sentence_bounds for p in parts]), chained([p.text_bounds for p in parts])
     starts, ends = np.concatenate([p.starts for p in parts]), np.concatenate([p.ends for p in parts])
-    return Tokens(words, ids, starts, ends, sentences, texts)
+    lines = np.concatenate([part.line_starts + place for part, place in zip(parts, places, strict=False)])
+    return Tokens(words, ids, starts, ends, sentences, texts, lines)

@@ -10,7 +10,7 @@ import pytest
 
 import mcx
 from mcx.analysis import batches
-from mcx.analysis.language import check_language
+from mcx.text.language import check_language
 
 with open(Path(__file__).parents[2] / "examples" / "reviews.csv", encoding="utf-8", newline="") as file:
     EXAMPLES = [row["review"] for row in csv.DictReader(file)]
@@ -79,7 +79,9 @@ def test_it_is_a_sequence(result):
 
 def test_missing_texts_keep_their_rows():
     series = pd.Series(
-        [None, "The lid is great.", np.nan, " ", pd.NA, "null"], index=list("abcdef"), dtype=object
+        [None, "The lid is great.", np.nan, " ", pd.NA, "null value errors"],
+        index=list("abcdef"),
+        dtype=object,
     )
     frame = mcx.analyze(series).to_dataframe()
     assert list(frame.index[frame["sentiment"].notna()]) == ["b", "f"]
@@ -90,6 +92,9 @@ def test_frames(result):
     opinions = result.to_dataframe(opinions=True)
     assert len(opinions) == sum(len(review.opinions) for review in result)
     assert list(opinions[opinions["row"] == 0]["expression"]) == words(result[0], "expression")
+    statements, first = result.to_dataframe(statements=True), result[0].statements[0]
+    assert len(statements) == sum(len(review.statements) for review in result)
+    assert statements.iloc[0].tolist() == [0, TEXTS[0][slice(*first.span)], *first.span, *first[1:]]
     assert list(result.aspects().to_dataframe()["name"]) == [aspect.name for aspect in result.aspects()]
 
 
@@ -98,6 +103,7 @@ def test_a_notebook_shows_highlighted_plain_text():
     for shown in (result._repr_html_(), result[0]._repr_html_()):
         assert "<b>battery</b>" in shown
         assert ">great</mark>" in shown
+        assert ">praise</mark> The battery is great." in shown
         assert "<script" not in shown
     assert ">battery<" in result.aspects()._repr_html_()
 
@@ -186,3 +192,28 @@ def test_the_language_check_on_real_reviews(data):
             warnings.simplefilter("always")
             check_language(texts, "en")
         assert bool(caught) != english
+
+
+def test_three_classes():
+    texts = ["The lid is great.", "It came on a Thursday.", "They never refunded me.", "n/a"]
+    assert [review.sentiment for review in mcx.analyze(texts, neutral=True)] == [
+        "positive",
+        "neutral",
+        "negative",
+        None,
+    ]
+    two = mcx.SentimentClassifier().fit(["good", "bad"], ["positive", "negative"])
+    with pytest.raises(ValueError, match="a neutral class was asked for"):
+        mcx.analyze(texts, neutral=True, sentiment_model=two)
+
+
+def test_without_opinions_the_rest_is_the_same_and_no_parser_runs(result, monkeypatch):
+    monkeypatch.delattr(mcx.Parser, "_annotate")
+    monkeypatch.delattr(mcx.TargetExtractor, "pretrained")
+    assert list(mcx.analyze(TEXTS, opinions=False)) == [review._replace(opinions=[]) for review in result]
+
+
+def test_a_model_of_another_language_brings_no_statements():
+    german = mcx.SentimentClassifier(language="de").fit(["gut", "schlecht"], ["+", "-"])
+    (review,) = mcx.analyze(["schlecht"], sentiment_model=german)
+    assert (review.sentiment, review.statements) == ("-", [])

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from reference import shop
 
 import mcx
 from mcx.analysis import batches
@@ -130,7 +131,9 @@ def test_the_alexa_export(data, monkeypatch):
     main(["analyze", str(data / "exports" / "amazon_alexa.tsv"), "-o", "out.jsonl"])
     written = records("out.jsonl")
     assert [record["row"] for record in written] == list(range(3150))
-    assert all((record["sentiment"] is None) == (not record["text"].strip()) for record in written)
+    assert all(
+        (record["sentiment"] is None) == (record["text"].strip() in ("", "None")) for record in written
+    )
     for record in written:
         for span in filter(None, (o[part] for o in record["opinions"] for part in ("target", "expression"))):
             assert record["text"][span["start"] : span["end"]] == span["text"]
@@ -245,3 +248,32 @@ def test_a_terminal_gets_a_progress_bar_and_colour():
     os.close(ours)
     assert b"0/54" in shown
     assert b"\x1b[1m53 reviews" in shown
+
+
+def test_themes_are_shown_saved_and_used_again(capsys):
+    for name, seed in (("first.txt", 0), ("next.txt", 1)):
+        Path(name).write_text("\n".join([*shop.reviews(200, seed)[0], "N/A"]))
+    Path("frame.csv").write_text("Theme,Words\nShipping,parcel; delivery\n")
+    analyze("first.txt -o first.jsonl --themes frame.csv --neutral --no-opinions --save-model model.mcx")
+    shown = capsys.readouterr().out
+    assert all(
+        words in shown
+        for words in ("Top problems", "Shipping", "refund", "fit no theme", "1 more gave no answer")
+    )
+    assert "Likes" not in shown
+    analyze("first.txt -o again.jsonl --model model.mcx")
+    assert Path("again.jsonl").read_bytes() == Path("first.jsonl").read_bytes()
+    analyze("next.txt -o next.jsonl --model model.mcx")
+    expected = mcx.load("model.mcx").analyze(Path("next.txt").read_text().split("\n"))
+    assert [[each["themes"] for each in record["statements"]] for record in records("next.jsonl")] == [
+        [each.themes for each in review.statements] for review in expected
+    ]
+    with pytest.raises(SystemExit):
+        analyze("next.txt --model model.mcx --themes frame.csv")
+    assert "leave out --themes" in capsys.readouterr().err
+
+
+def test_too_few_reviews_for_themes_are_pointed_out(capsys):
+    Path("in.txt").write_text("The lid broke.\nGood\n")
+    analyze("in.txt")
+    assert "Discovering themes takes 50 texts" in capsys.readouterr().err

@@ -9,10 +9,12 @@ from pathlib import Path
 import click
 
 import mcx
+from mcx._types import ThemeInfo
 from mcx.analysis.aspects import Aspect, Aspects
 from mcx.analysis.quotes import Quote
 from mcx.analysis.result import Analysis, AnalysisStream, Review
 from mcx.analysis.summary import Summary
+from mcx.analysis.themes import Theme, Themes
 from mcx.cli.main import cli
 from mcx.datasets.opinions import MarkedTexts
 from mcx.datasets.reviews import LabelledTexts
@@ -22,8 +24,18 @@ from mcx.sentiment.explanation import Contribution
 from mcx.syntax.annotations import Word
 
 RETURNED = (Analysis, AnalysisStream, Review, Summary, Aspects, Aspect, Quote, Word, Contribution, Scores)
-RETURNED += (SentimentScore, MarkedTexts, LabelledTexts)  # not exported, but users hold them
-UNSUPPORTED = {f"Summary.{field}" for field in ("expressions", "mentions", "quotes", "spellings", "votes")}
+RETURNED += (
+    SentimentScore,
+    MarkedTexts,
+    LabelledTexts,
+    Themes,
+    Theme,
+    ThemeInfo,
+)  # not exported, but users hold them
+UNSUPPORTED = {
+    f"Summary.{field}"
+    for field in ("expressions", "mentions", "quotes", "spellings", "starts_run", "theme_counts", "votes")
+}
 
 
 def signature(function):

@@ -1,7 +1,7 @@
 """Files that a release wrote must open and answer the same in every later one.
 
-The folders here never change; release 1.0 itself wrote the pickles in `version1`.
-For a new format version, run this file once to write a new folder.
+No file here ever changes; release 1.0 itself wrote the pickles in `version1`.
+For a new format version or a new kind of model, run this file once to write the files that are lacking.
 """
 
 import contextlib
@@ -11,16 +11,24 @@ import json
 import pickle
 import pickletools
 import tempfile
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from reference import shop
 from reference.treebank import conllu, reviews
 
 import mcx
 from mcx._archive import FORMAT_VERSION, REGISTRY
 from mcx._legacy import PICKLED_CLASSES
+from mcx.analysis.models import Models
+from mcx.sentiment.blend import Blend
+from mcx.statements.model import StatementModel
+from mcx.statements.network import Network
+from mcx.text.pieces import PieceTable
+from mcx.text.tokens import tokenize
 
 HERE = Path(__file__).parent
 TEXTS = [
@@ -28,6 +36,7 @@ TEXTS = [
     "I bought an ugly lid with the cable.",
     "My zorp came with the motor, and it is awful",
 ]
+COMPLAINTS = ["My parcel was late. No refund!", "The zip broke."]
 MATRIX = [[1, 0, 2], [0, 3, 1]]
 
 
@@ -53,6 +62,11 @@ def answers(model):
         ]
     if isinstance(model, mcx.TargetExtractor):
         return model.predict(TEXTS)
+    if isinstance(model, mcx.ThemeModel):
+        return [model.themes_, model.predict_all(TEXTS + COMPLAINTS)]
+    if isinstance(model, mcx.Analyzer):
+        found = model.analyze(TEXTS + COMPLAINTS)
+        return [model.themes_, [(*each[2:5], [point[:5] for point in each.statements]) for each in found]]
     return list(model.parse(TEXTS)) if isinstance(model, mcx.Parser) else model.get_params()
 
 
@@ -111,11 +125,14 @@ def test_pickled_results_open_whole():
     results = unpickled("results")
     summary = results["summary"]
     found = results | {
-        "analysis": list(results["analysis"]),
+        "analysis": [review[:5] for review in results["analysis"]],
+        "review": results["review"][:5],
         "summary": [summary.rows, summary.sentiments, summary.aspects()],
         "annotations": list(results["annotations"]),
     }
     assert flat(found) == flat(PICKLE_ANSWERS["results"])
+    assert not results["review"].statements
+    assert not results["analysis"][0].statements
     assert results["analysis"].aspects() == results["aspects"]
     assert len(results["analysis"].to_dataframe()) == summary.rows
     assert (summary + summary).rows == 2 * summary.rows
@@ -141,6 +158,35 @@ def test_a_pickle_keeps_what_a_model_file_leaves_out(tmp_path):
     assert repr(pickle.loads(pickle.dumps(mcx.Vectorizer(min_df=3)))) == "Vectorizer(min_df=3)"
 
 
+def small_theme_models(sentiment, extractor):
+    """They hold the bundled networks, with only the word pieces that their texts need."""
+    texts, frame = shop.reviews(90)[0], {"Noise": ["quiet"]}
+    themes = mcx.ThemeModel(3, frame).fit(texts)
+    analyzer = mcx.Analyzer(frame, sentiment_model=sentiment, target_model=extractor).fit(texts)
+    analyzer = analyzer.update(["The zip broke."], ["request"], ["Zips"])
+    whole = analyzer._models.statements
+    rows = np.union1d(0, whole.pieces.cut(tokenize(texts + TEXTS + COMPLAINTS).folded[0]).pieces).astype(
+        np.int32
+    )
+    names, *columns = vars(whole.pieces).values()
+    pieces = PieceTable(names.take(rows), *(column[rows] for column in columns))
+    networks = (
+        Network(each.table[rows], each.encoder, each.lstm, each.head)
+        for each in (whole.splitter, whole.judge)
+    )
+    statements = StatementModel(pieces, *networks, np.zeros_like(whole.moments), whole.corrections)
+
+    def shrunk(theme_set):
+        lexicon = replace(theme_set.space.lexicon, pieces=pieces, kinds=theme_set.space.lexicon.kinds[rows])
+        return replace(theme_set, space=replace(theme_set.space, lexicon=lexicon))
+
+    sentiment, extractor = copy.copy(sentiment), copy.copy(extractor)
+    sentiment._blend, extractor._statements = replace(Blend.pretrained(2), statements=statements), statements
+    analyzer._models = Models(sentiment, statements, extractor, shrunk(analyzer._models.themes))
+    themes._themes = shrunk(themes._themes)
+    return {"analyzer": analyzer, "themes": themes}
+
+
 def small_models():
     Path("made-up.conllu").write_text(conllu(30))
     parser, (texts, opinions) = mcx.Parser().fit("made-up.conllu"), reviews(400)
@@ -148,7 +194,9 @@ def small_models():
     labelled, target = list(zip(*labelled, strict=True)), reviews(150, seed=1)[0]
     sentiment = mcx.SentimentClassifier().fit(*labelled)
     rows = [[["The", "D"], ["fan", "N"]], [["a", "D"], ["lid", "N"]]]
+    extractor = mcx.TargetExtractor(parser=parser, sentiment=sentiment).fit(texts, opinions, target)
     return {
+        **small_theme_models(sentiment, extractor),
         "crf": mcx.CRF().fit([[{"word": word} for word, _ in row] for row in rows], [["B", "I"]] * 2),
         "crf-templates": mcx.CRF(templates=["0[0]", "0[-1]|1[0]"]).fit(rows, [["B", "I"]] * 2),
         "markov": mcx.MarkovChainClassifier(steps=2).fit(np.array(MATRIX), ["a", "b"]),
@@ -161,17 +209,20 @@ def small_models():
         "parser-conllu": mcx.ConlluParser("made-up.conllu"),
         "parser-spacy": mcx.SpacyParser(),
         "parser-stanza": mcx.StanzaParser("en", dir="models"),
-        "targets": mcx.TargetExtractor(parser=parser, sentiment=sentiment).fit(texts, opinions, target),
+        "targets": extractor,
         "targets-paper": mcx.TargetExtractor("paper", parser).fit(texts, opinions),
     }
 
 
 if __name__ == "__main__":
     folder = HERE.resolve() / f"version{FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         models = small_models()
-    for name, small in models.items():
-        small.save(folder / f"{name}.mcx")
-    lines = [f"{json.dumps(name)}: {json.dumps(answers(small))}" for name, small in models.items()]
-    (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    path = folder / "answers.json"
+    known = json.loads(path.read_bytes()) if path.exists() else {}
+    for name in sorted(set(models) - set(known)):
+        models[name].save(folder / f"{name}.mcx")
+        known[name] = answers(models[name])
+    lines = [f"{json.dumps(name)}: {json.dumps(each)}" for name, each in known.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")

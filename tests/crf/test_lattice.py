@@ -98,9 +98,9 @@ def test_pruning_and_rounding_survive_the_stored_state():
     pruned, kept = weights.pruned(0.8)
     large = np.where(np.abs(weights.to_dense()) > 0.8, weights.to_dense(), 0)
     assert kept.tolist() == np.flatnonzero(large.any(axis=1)).tolist() != list(range(12))
-    state = pruned.rounded()._state()
+    state = pruned.rounded().to_state()
     assert state["values"].dtype == np.float32
-    np.testing.assert_array_equal(Weights._from_state(state).to_dense(), large[kept].astype(np.float32))
+    np.testing.assert_array_equal(Weights.from_state(state).to_dense(), large[kept].astype(np.float32))
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_attributes_equal_plain_tuples(seed):
     for version in (
         templates,
         pickle.loads(pickle.dumps(templates)),
-        Templates._from_state(templates._state()),
+        Templates.from_state(templates.to_state()),
     ):
         assert rows_of(version.encode(*unseen)) == expected
     even = templates.subset(np.arange(0, len(templates), 2))
@@ -63,7 +63,7 @@ def test_bad_patterns_and_keys_are_refused():
     with pytest.raises(ValueError, match=r"cannot read the template 'a\[x\]'"):
         Templates(["a[x]"])
     with pytest.raises(ValueError, match="repeated"):
-        Templates._from_state({"patterns": ["a"], "keys": np.array([5, 5], dtype=np.uint64)})
+        Templates.from_state({"patterns": ["a"], "keys": np.array([5, 5], dtype=np.uint64)})
 
 
 @pytest.mark.parametrize("n_labels", [3, 17, 41])

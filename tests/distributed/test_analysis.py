@@ -38,8 +38,12 @@ def assert_same(folder, summary, local):
             for o in record["opinions"]
         ]
         assert opinions == review.opinions
+        fields = ("kind", "confidence", "general", "themes")
+        assert [(span(each), *map(each.get, fields)) for each in record["statements"]] == review.statements
     assert summary.rows == len(local)
     assert summary.aspects() == local.aspects()
+    assert summary.themes() == local.themes()
+    assert len(summary.themes()) > 3
 
 
 def test_a_dataframe_with_an_empty_partition(client, local, tmp_path):
@@ -57,6 +61,13 @@ def test_other_collections(client, local, tmp_path, kind):
         "series": dd.from_pandas(FRAME, npartitions=3)["Review"],
     }[kind]
     assert_same(tmp_path, mcx.distributed.analyze(collection, tmp_path), local)
+
+
+def test_a_fitted_analyzer(client, local, tmp_path):
+    analyzer = mcx.Analyzer().fit(TEXTS)
+    assert_same(
+        tmp_path, mcx.distributed.analyze(db.from_sequence(TEXTS, 200), tmp_path, analyzer=analyzer), local
+    )
 
 
 def test_a_worker_that_dies_partway(client, local, tmp_path):

@@ -37,14 +37,26 @@ def test_json_lines(records):
             "confidence": 0.75,
         }
     ]
-    blank = {"text": None, "sentiment": None, "probability": None, "opinions": []}
+    assert records[3]["statements"] == [
+        {
+            "start": 0,
+            "end": 10,
+            "text": "=1+1 great",
+            "kind": "praise",
+            "confidence": 0.5,
+            "general": False,
+            "themes": [],
+        }
+    ]
+    assert records[0]["statements"][0]["themes"] == ["=faults"]
+    blank = {"text": None, "sentiment": None, "probability": None, "opinions": [], "statements": []}
     assert records[1] == {"row": 1, "id": "@b", "input_sentiment": None, **blank}
     assert records[3]["opinions"][0]["target"] is None
     assert (records[3]["row"], records[3]["sentiment"], records[3]["probability"]) == (3, "positive", 0.9)
 
 
 def test_parquet_holds_the_same_records(tmp_path, records):
-    records[4]["text"] = "? fan okay"
+    records[4]["text"] = records[4]["statements"][0]["text"] = "? fan okay"
     types = {"id": pa.dictionary(pa.int8(), pa.string()), "sentiment": pa.int8()}
     assert pq.read_table(write(tmp_path / "out.parquet", types)).to_pylist() == records
 
@@ -55,6 +67,14 @@ def test_no_cell_of_a_spreadsheet_is_a_formula(tmp_path, records):
     assert [row["id"] for row in rows] == ["a", "'@b", "-1", "", "' +SUM(A1)"]
     assert [row["text"] for row in rows[:4]] == [records[0]["text"], "", "", "'=1+1 great"]
     assert [json.loads(row["opinions"]) for row in rows] == [record["opinions"] for record in records]
+    assert [json.loads(row["statements"]) for row in rows[:4]] == [
+        record["statements"] for record in records[:4]
+    ]
+    assert (rows[0]["complaint_statements"], rows[3]["praise_statements"]) == (
+        records[0]["text"],
+        "'=1+1 great",
+    )
+    assert [row["review_themes"] for row in rows] == ["'=faults", "", "", "", ""]
     assert (rows[0]["criticised"], rows[0]["praised"], rows[3]["praised"]) == (
         'café "lid": flimsy',
         "",

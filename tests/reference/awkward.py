@@ -7,6 +7,7 @@ PIECES = [
     The fan is quiet a I good GREAT battery internationalisation Mr etc isn can n t s ll D 7 4.5 1,000
     http://a.b/c www.x.org https &amp; &#39; &#x1F60D; &eacute; &#0; &nope; & <br/> </p> <b> <sigh> <
     . . . ... … ! ? 。 , : ; - ( ) :) ;-( ' ' ’ 't n't " “ = > / #
+    â€™ â€ ‚Äô \\ \\' &amp;#39; n\ufffdt \xad dont goooood
     café É İ ß 日本 ไทย 한 ½ 😍 👍🏽 ❤️ 🇫 🇷
     """.split(),
     *[" "] * 25,

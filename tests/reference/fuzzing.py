@@ -12,6 +12,7 @@ import mcx
 from mcx import _archive
 from mcx.datasets.conllu import read_conllu
 from mcx.datasets.opinions import _FORMATS
+from mcx.statements.model import StatementModel
 from mcx.text.tokens import tokenize
 from reference import tokenizer as twin
 from reference.awkward import awkward_texts
@@ -20,6 +21,7 @@ from reference.treebank import conllu
 STORED = Path(__file__).parent.parent / "compatibility" / "version1"
 TEXTS = ["The fan is quiet, but the lid is awful.", ""]
 USES = {
+    "Analyzer": lambda model: list(model.analyze(TEXTS)),
     "CRF": lambda model: [
         ask([[["fan", "N"], ["is", "V"]] if model.templates else [{"word": "fan"}, {"word": "is"}]])
         for ask in (model.predict, model.predict_marginals)
@@ -29,6 +31,7 @@ USES = {
     "SentimentClassifier": lambda model: model.predict(TEXTS),
     "TargetExtractor": lambda model: model.predict(TEXTS),
     "TermSelector": lambda model: model.transform([[1, 0, 2]]),
+    "ThemeModel": lambda model: model.predict(TEXTS),
     "Vectorizer": lambda model: model.transform(TEXTS),
 }
 READERS = [
@@ -71,6 +74,8 @@ def pipeline(content, scratch):
     for opinion in mcx.TargetExtractor.pretrained().predict([text], threshold=0)[0]:
         assert all(0 <= span.start < span.end <= len(text) for span in opinion[:2] if span)
         assert 0 <= opinion.confidence <= 1
+    for statement in StatementModel.pretrained().read(tokenize([text])).table().of_text(0):
+        assert 0 <= statement.span.start < statement.span.end <= len(text)
 
 
 def use(load, path):

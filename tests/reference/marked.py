@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
-from mcx._types import OpinionTable, bounds_of
+from mcx._types import Catalogue, OpinionTable, StatementTable, ThemeInfo, ThemeTable, bounds_of
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.summarizer import Summarizer
 
+CATALOGUE = Catalogue((ThemeInfo("=faults", ("bad",), (), None),))  # the theme of every complaint
 _MARK = re.compile(r"\[(.*?)\]|\{([-+=])(.*?)\}", re.DOTALL)
 
 
@@ -39,7 +40,20 @@ def marked(reviews, first_row=0, cells=None):
     )
     extras = cells or [()] * len(texts)
     batch = Batch(first_row, texts, [(text, *extra) for text, extra in zip(texts, extras, strict=True)])
-    return batch, Findings(["negative", "positive"], np.array(sentiments), np.full(len(texts), 0.9), opinions)
+    # Each text that has a sentiment is one statement: a complaint, or praise that is general if it judges nothing.
+    stated = np.flatnonzero(np.array(sentiments) >= 0)
+    statements = StatementTable(
+        bounds_of(np.array(sentiments) >= 0),
+        np.array([(0, len(texts[row])) for row in stated], np.int32).reshape(-1, 2),
+        2 * np.array(sentiments, np.int8)[stated],
+        np.full(len(stated), 0.5),
+        np.array(counts)[stated] == 0,
+    )
+    themes = ThemeTable(bounds_of(statements.kinds == 0), np.zeros(np.sum(statements.kinds == 0), np.int32))
+    probabilities = np.full(len(texts), 0.9)
+    return batch, Findings(
+        ["negative", "positive"], np.array(sentiments), probabilities, opinions, statements, themes, CATALOGUE
+    )
 
 
 def summarised(reviews, groups=None, size=1000, first_row=0):

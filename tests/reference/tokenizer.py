@@ -17,6 +17,12 @@ LISTED = {
     ".": ".!?…。！？｡؟۔।",
     "#": "\ufffd",
 }
+GARBLED = {
+    mark.encode().decode(encoding, "ignore"): mark
+    for encoding in ("cp1252", "latin-1", "mac_roman", "cp437")
+    for mark in "‘’“”…–—"
+} | {"Ã¢â‚¬â„¢": "’", "â€\x9d": "”"}
+GARBLED |= dict.fromkeys([r"\'", r"\\'", r"\u2019", "&amp;#39;", "&amp;#039;", "&amp;apos;"], "'")
 WORD = "maA9"
 MAX_SENTENCE = 200
 
@@ -41,7 +47,11 @@ def kind(character):
 
 
 def markup_at(text, at):
-    """The character that the entity or tag at `at` stands for, and its end."""
+    """The character that the garble, entity or tag at `at` stands for, and its end."""
+    if garble := max((each for each in GARBLED if text.startswith(each, at)), key=len, default=None):
+        return GARBLED[garble], at + len(garble)
+    if at and ascii_lower(text[at - 1]) + text[at] + ascii_lower(text[at + 1 : at + 2]) == "n\ufffdt":
+        return "'", at + 1
     if match := re.compile(r"&(#?)([A-Za-z0-9]{1,12});").match(text, at):
         name, code = match[2], 0
         if not match[1]:
@@ -135,7 +145,9 @@ def sentences(original):
         if breaks or len(result[-1]) + (tokens[-1][2] == "n't") >= MAX_SENTENCE:
             result.append([])
             ending = None
-        result[-1] += [(places[start], places[stop], spelling) for start, stop, spelling in tokens]
+        result[-1] += [
+            (places[start], places[stop], spelling.replace("\xad", "")) for start, stop, spelling in tokens
+        ]
         if kinds[at] == "." and ending != "closed":
             ending = ending_after(text, kinds, previous, at, end)
         previous, previous_end = tokens[-1][0], end

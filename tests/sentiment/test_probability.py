@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from mcx.sentiment.probability import calibrate, likeliest_shares, matching_bias, softmax
+from mcx._softmax import softmax
+from mcx.sentiment.probability import calibrate, likeliest_shares, matching_bias
 
 
 def gaussian_logits(shares, size=20_000):

@@ -126,9 +126,9 @@ def test_no_parser_and_no_polarity():
 def test_adapting_learns_the_targets_words_and_leaves_the_original():
     model, verdicts = (
         mcx.TargetExtractor.pretrained(),
-        {"I love it, great": "zorpy", "Terrible, a waste": "blenky"},
+        {"Excellent": "zorpy", "Terrible": "blenky"},
     )
-    filler = "I got this for the kitchen and have used it with my family on a lot of days, so that is not new"
+    filler = "I got this for the kitchen and have used it on a lot of days, so that is not new"
     texts = [f"{verdict}, {word}. {filler} {n}." for n in range(100) for verdict, word in verdicts.items()]
     tokens = extractor.tokenize(["blenky zorpy"])
     low, high = model.adapt(texts)._domain.polarities(tokens)

@@ -40,13 +40,27 @@ def test_offsets_rise_inside_the_text_and_hold_the_word(seed):
         previous = 0
         for start, end, word in (token for sentence in listed(tokenize([text])) for token in sentence):
             assert previous <= start < end <= len(text)
-            assert text[start:end] == word or not word.isalnum() or "&" in text[start:end]
+            assert text[start:end] == word or not word.isalnum() or {"&", "\xad"} & set(text[start:end])
             previous = end
 
 
-@pytest.mark.parametrize("text", ["isn’t good", "isn't good", "is n't good", "isn 't good", "isn&#39;t good"])
-def test_negation_is_spelt_one_way(text):
+GARBLES = ["â€™", "â\x80\x99", "‚Äô", "ΓÇÖ", "Ã¢â‚¬â„¢", "\ufffd", "\\'", "&amp;#39;"]
+
+
+@pytest.mark.parametrize(
+    "negation", ["isn’t", "isn't", "is n't", "isn 't", "isn&#39;t", *map("isn{}t".format, GARBLES)]
+)
+def test_negation_is_spelt_one_way(negation):
+    text = f"{negation} good"
     assert words(text) == ["is", "n't", "good"]
+    assert tokenize([text]).ends.tolist() == [2, len(negation), len(text)]
+
+
+def test_lines_that_start_inside_a_sentence_are_noted(monkeypatch):
+    monkeypatch.setattr(module, "BLOCK_CHARACTERS", (1, 10))
+    tokens = tokenize(["no fees\nkind staff\nQuick", "one two\r\nthree"], n_jobs=2)
+    assert tokens.line_starts.tolist() == [2, 7]
+    assert tokens.excerpts(np.array([[1, 4], [7, 8]])).line_starts.tolist() == [1]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +72,7 @@ def test_negation_is_spelt_one_way(text):
         ("case😍😍 ❤️👍🏽", ["case", "😍", "😍", "❤", "👍"]),
         ("a\x00b\ud800c", ["a", "b", "\ud800", "c"]),
         ("it’s 4.5 :)", ["it", "'s", "4.5", ":)"]),
+        ("dread\xadful â€œdealâ€\x9d", ["dreadful", '"', "deal", '"']),
         ("音が良い", ["音", "が", "良", "い"]),
     ],
 )

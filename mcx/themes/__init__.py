@@ -1,0 +1,1 @@
+"""Group statements into themes, and name them."""
