@@ -46,7 +46,7 @@ ASAN := $$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc+
 # GCC's runtime would hide libFuzzer's coverage hooks, so atheris brings one that holds both.
 ASAN_WITH_FUZZER := $$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
 
-build/checked/site: $(SOURCES) $(shell find mcx -name '*.py' -o -name '*.mcx') | $(VENV)/.built
+build/checked/site: $(SOURCES) $(shell find mcx -name '*.py' -o -name '*.mcx' -o -name '*.npz') | $(VENV)/.built
 	rm -rf $@
 	MCX_CHECKED_BUILD=1 $(PIP) --no-deps --target $@ .
 
@@ -60,8 +60,16 @@ fuzz: $(VENV)/.with-test $(VENV)/.with-fuzz build/checked/site
 	done
 
 # These two read the corpora in MCX_DATA. Each model depends on those before it.
-models: $(VENV)/.built
+models: $(VENV)/.with-train
+	$(BIN)/python training/pieces.py
+	$(BIN)/python training/word_kinds.py
+	$(BIN)/python training/splitter.py
+	$(BIN)/python training/judge.py
+	$(BIN)/python training/judge.py --trial --onward
+	$(BIN)/python training/refiner.py
+	$(BIN)/python training/namer.py
 	$(BIN)/python training/sentiment.py
+	$(BIN)/python training/blend.py
 	$(BIN)/python training/parser.py
 	$(BIN)/python training/targets.py
 

@@ -1,7 +1,5 @@
-"""Train the bundled sentiment model: ``python training/sentiment.py [DATA_FOLDER]``."""
+"""Train the terms of the bundled sentiment model. `blend.py` then weighs them against the statements."""
 
-import os
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,13 +7,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from corpora import DOMAINS, data_folder, usable
 
+from examples import examples as labelled_examples
+from examples import split_of
 from mcx import SentimentClassifier
 from mcx._archive import bundled
 from mcx._types import Array
 from mcx.datasets.opinions import read_opinions
-from mcx.datasets.reviews import read_amazon_stars, read_dynasent
-from mcx.experiments.targets_benchmark import letters
 from mcx.sentiment.adaptive import AdaptiveModel
 from mcx.sentiment.inputs import encode, encode_labels
 from mcx.sentiment.languages import find_language
@@ -25,7 +24,6 @@ from mcx.sentiment.terms import LocalCorpus
 from mcx.text.tokens import tokenize
 
 OPPOSITE = {"negative": "positive", "positive": "negative"}
-HELD_OUT_DYNASENT = "round01-yelp-test"
 NEGATIONS = ("not {}", "not {} at all", "it is n't {}", "not too {}", "never {}", "was not {} .")
 FEWEST_USES = 3
 MOST_REPEATS = 10
@@ -43,21 +41,22 @@ KEPT_BITS = 8
 Example = tuple[str, str, str]  # text, label, domain
 
 
-def reviews(data: Path) -> Iterator[Example]:
-    """Starred reviews, less those on which the opinion extractor is scored."""
-    scored = [*data.glob("dmaste/*/dev.txt"), *data.glob("dmaste/*/test.txt")]
-    held_out = {letters(text) for path in scored for text in read_opinions(path).texts}
-    for path in sorted(data.glob("amazon_stars/*.txt")):
-        for text, label in zip(*read_amazon_stars(path), strict=True):
-            if letters(text) not in held_out:
-                yield text, label, path.stem
+def reviews() -> Iterator[Example]:
+    """Reviews with stars or a side, less those on which the blend is fitted."""
+    for domain in DOMAINS:
+        for row, (text, polarity) in usable(domain):
+            if polarity in OPPOSITE and split_of((domain, row)) != "dev":
+                yield text, polarity, domain
 
 
-def sentences(data: Path) -> Iterator[Example]:
-    for path in sorted(data.glob("dynasent/*.jsonl")):
-        if HELD_OUT_DYNASENT not in path.name:
-            pairs = zip(*read_dynasent(path), strict=True)
-            yield from ((text, label, "dynasent") for text, label in pairs if label in OPPOSITE)
+def statements() -> Iterator[Example]:
+    for example in labelled_examples("train"):
+        if example.polarity in OPPOSITE:
+            yield (
+                example.text,
+                example.polarity,
+                example.domain if "dynasent" in example.domain else "statement",
+            )
 
 
 def fragments(data: Path) -> Iterator[Example]:
@@ -120,7 +119,7 @@ def pruned(source: Source) -> Source:
 
 
 def train(data: Path) -> SentimentClassifier:
-    examples = [*reviews(data), *sentences(data), *fragments(data), *emoji()]
+    examples = [*reviews(), *statements(), *fragments(data), *emoji()]
     texts, labels, domains = zip(*examples, *negations(examples), strict=True)
     print(*(f"{domain}: {count:,}" for domain, count in Counter(domains).items()), sep="\n")
     model = SentimentClassifier()
@@ -132,4 +131,4 @@ def train(data: Path) -> SentimentClassifier:
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1] if len(sys.argv) > 1 else os.environ["MCX_DATA"])).save(bundled("sentiment"))
+    train(data_folder()).save(bundled("sentiment"))
