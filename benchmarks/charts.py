@@ -1,5 +1,7 @@
 """The two charts of the results page."""
 
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -13,18 +15,22 @@ def save(figure, path):
     figure.savefig(path, bbox_inches="tight", metadata={"Date": None})
 
 
-def speed_chart(figures, path):
-    ratios = [figure for figure in figures if figure["unit"] == "×" and figure["peer"]]
-    values, targets = (np.array([figure[key] for figure in ratios], float) for key in ("value", "at_least"))
+def number(cell):
+    found = re.search(r"\d[\d,.]*", cell)
+    return float(found[0].replace(",", "")) if found else np.nan
+
+
+def speed_chart(table_rows, path):
+    """Each row is a measure, its result, its target and its peer, as the page shows them."""
+    ratios = [row for row in table_rows if row[1].endswith("×") and row[3]]
+    values, targets = (np.array([number(row[column]) for row in ratios]) for column in (1, 2))
     figure, axes = plt.subplots(figsize=(6, 0.22 * len(ratios) + 0.6))
     rows = np.arange(len(ratios))
     bars = axes.barh(rows, values - 1, left=1, color=np.where(values < targets, ORANGE, BLUE))
     for bar, row, value, end in zip(bars, rows, values, np.fmax(values, targets), strict=True):
         axes.text(end * 1.06, row + 0.25, f"{value:.1f}×", color=bar.get_facecolor())
     axes.plot(targets, rows, "k|", markersize=11)
-    axes.set(
-        xscale="log", yticks=rows, yticklabels=[each["measure"] for each in ratios], ylim=(len(rows), -1)
-    )
+    axes.set(xscale="log", yticks=rows, yticklabels=[row[0] for row in ratios], ylim=(len(rows), -1))
     axes.set_xlabel("Times as fast as the peer. A black mark is the target, and an orange bar misses it.")
     axes.xaxis.set_major_formatter("{x:g}")
     save(figure, path)
@@ -37,7 +43,7 @@ def accuracy_chart(panels, path):
     figure.subplots_adjust(hspace=0.3)
     for axes, (table, names) in zip(all_axes, panels, strict=True):
         for name, colour, marker in zip(names, (GREY, BLUE, ORANGE), "so^", strict=False):
-            values = [row[table.columns.index(name)] for row in table.rows]
+            values = [number(row[table.columns.index(name)]) for row in table.rows]
             axes.plot(values, [row[0] for row in table.rows], marker, color=colour, label=name)
         axes.set_title(table.title, loc="left")
         axes.invert_yaxis()

@@ -1,15 +1,18 @@
 """Measure everything and write docs/results.md: ``python benchmarks/results.py [JOB ...]``.
 
-Each job leaves its JSON in build/results. Naming jobs runs only those, and reuses the others' files.
+Naming jobs runs only those, and keeps the page's other sections as they are.
 """
 
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 from charts import accuracy_chart, speed_chart
+from cpuinfo import get_cpu_info
 
 from mcx.evaluation.table import Table
 
@@ -17,18 +20,22 @@ ROOT = Path(__file__).resolve().parent.parent
 FOLDER, DOCS = ROOT / "build" / "results", ROOT / "docs"
 DOMAINS = " ".join(f"$MCX_DATA/dmaste/{name}" for name in ("book", "grocery", "pet", "toy"))
 ACCURACY = {
+    "statements": ("Statements", "python benchmarks/statement_tables.py"),
+    "themes": ("Themes", "python benchmarks/theme_tables.py"),
     "sentiment": ("Sentiment across domains", "mcx evaluate sentiment --data $MCX_DATA --ablation"),
     "markov": ("The published Markov chain", "mcx evaluate sentiment --data $MCX_DATA --method paper"),
     "targets": ("Opinions and syntax", "mcx evaluate targets --data $MCX_DATA --parser spacy"),
     "jakob": ("The published target extractor", f"mcx evaluate targets --paper {DOMAINS}"),
 }
 SPEED = {
+    "statements-speed": ("Statements and themes", "pytest benchmarks/test_statements.py"),
     "text-speed": ("Vectoriser and co-occurrence", "pytest benchmarks/test_text.py"),
     "sentiment-speed": ("Sentiment", "pytest benchmarks/test_sentiment.py"),
     "crf-speed": ("CRF", "pytest benchmarks/test_crf.py"),
     "targets-speed": ("Opinions", "pytest benchmarks/test_targets.py"),
     "analyze-speed": ("Files, scale and Dask", "pytest benchmarks/test_analyze.py"),
 }
+JOBS = ACCURACY | SPEED
 INTRODUCTION = """\
 # Results
 
@@ -36,68 +43,82 @@ INTRODUCTION = """\
 [public corpora](contributing.md#corpora). Figures marked *published* are other people's; the rest were measured.
 Figures marked *development* come from data on which settings were chosen.
 
-Hardware: {hardware}. Its speed varies from minute to minute, so each peer is timed in the same run as mcx, and the
-ratios say more than the seconds. The compile cache is warm unless a row says otherwise.
+Each table of speeds names its machine. A shared machine's speed varies from minute to minute, so each peer is timed in
+the same run as mcx, and the ratios say more than the seconds. The compile cache is warm unless a row says otherwise.
 """
 
 
-def run(job: str) -> None:
-    option = "--json" if job in ACCURACY else "-q -s --benchmark-quiet --benchmark-json"
-    program, *arguments = f"{(ACCURACY | SPEED)[job][1]} {option}".split()
-    command = [
-        Path(sys.executable).with_name(program),
-        *map(os.path.expandvars, arguments),
-        FOLDER / f"{job}.json",
-    ]
-    subprocess.run(command, cwd=ROOT, check=True)
-
-
-def read(job: str):
-    return json.loads((FOLDER / f"{job}.json").read_text("utf-8"))
-
-
-def figures_of(job: str) -> list[dict]:
-    return [figure for test in read(job)["benchmarks"] for figure in test["extra_info"].get("figures", [])]
-
-
-def speed_table(job: str) -> Table:
-    title, command = SPEED[job]
-    rows = []
-    for figure in figures_of(job):
-        value, least, most = figure["value"], figure["at_least"], figure["at_most"]
-        target = f"≥ {least}" if least is not None else f"≤ {most}" if most is not None else ""
-        missed = (least is not None and value < least) or (most is not None and value > most)
-        shown = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        measured = shown + ("×" if figure["unit"] == "×" else f" {figure['unit']}")
-        rows.append(
-            [figure["measure"], measured, target + " **missed**" * missed, figure["peer"], figure["detail"]]
+def measured(job: str) -> str:
+    """Run a job, and return its section of the page."""
+    title, command = JOBS[job]
+    path = FOLDER / f"{job}.json"
+    program, *arguments = (
+        f"{command} {'--json' if job in ACCURACY else '-q -s --benchmark-quiet --benchmark-json'}".split()
+    )
+    subprocess.run(
+        [Path(sys.executable).with_name(program), *map(os.path.expandvars, arguments), path],
+        cwd=ROOT,
+        check=True,
+    )
+    results = json.loads(path.read_text("utf-8"))
+    if job in ACCURACY:
+        return "\n\n".join(
+            [f"### {title}", f"`{command}`", *(f"#{Table(**table)}".strip() for table in results)]
         )
-    return Table(title, ["Measure", "Result", "Target", "Peer", "Detail"], rows, f"`{command}`")
-
-
-def page() -> str:
-    machine = read(next(iter(SPEED)))["machine_info"]
-    hardware = f"{machine['cpu']['count']} virtual cores of an {machine['cpu']['brand_raw']}"
-    parts = [
-        INTRODUCTION.format(hardware=f"{hardware}, {machine['system']}, Python {machine['python_version']}")
+    machine = f"{os.cpu_count()} virtual cores of an {get_cpu_info()['brand_raw']}, Python {platform.python_version()}"
+    rows = [
+        speed_row(each) for test in results["benchmarks"] for each in test["extra_info"].get("figures", [])
     ]
-    parts += ["## Speed and memory", "![Each speed-up over its peer](speed.svg)", *map(speed_table, SPEED)]
-    parts += ["## Accuracy", "![Accuracy beside the baselines](accuracy.svg)"]
-    for job, (title, command) in ACCURACY.items():
-        parts += [f"### {title}", f"`{command}`", *(f"#{Table(**table)}" for table in read(job))]
-    return "\n\n".join(str(part).strip() for part in parts) + "\n"
+    return str(
+        Table(title, ["Measure", "Result", "Target", "Peer", "Detail"], rows, f"`{command}`, on {machine}.")
+    )
+
+
+def speed_row(figure: dict) -> list:
+    value, least, most = figure["value"], figure["at_least"], figure["at_most"]
+    target = f"≥ {least}" if least is not None else f"≤ {most}" if most is not None else ""
+    missed = (least is not None and value < least) or (most is not None and value > most)
+    shown = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    result = shown + ("×" if figure["unit"] == "×" else f" {figure['unit']}")
+    return [figure["measure"], result, target + " **missed**" * missed, figure["peer"], figure["detail"]]
+
+
+def present_sections() -> dict[str, str]:
+    """The page's sections, by their job."""
+    found = re.findall(
+        r"^(### (.*?)\n.*?)(?=^#{2,3} |\Z)", (DOCS / "results.md").read_text("utf-8"), re.M | re.S
+    )
+    by_title = {title: section for section, title in found}
+    return {job: by_title[title] for job, (title, _) in JOBS.items() if title in by_title}
+
+
+def first_table(section: str) -> Table:
+    """Read a section's first table back, with its cells as text."""
+    title, lines = re.search(r"^#+ (.*)\n\n((?:\|.*\n?)+)", section, re.M).groups()
+    columns, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines.splitlines())
+    return Table(title, columns, rows)
+
+
+def write_page(sections: dict[str, str]) -> None:
+    speed_chart([row for job in SPEED for row in first_table(sections[job]).rows], DOCS / "speed.svg")
+    panels = {"sentiment": ["TF-IDF + LR", "Adapted", "Unadapted"], "targets": ["Seen", "Unseen"]}
+    accuracy_chart(
+        [(first_table(sections[job]), names) for job, names in panels.items()], DOCS / "accuracy.svg"
+    )
+    parts = [
+        INTRODUCTION,
+        "## Speed and memory",
+        "![Each speed-up over its peer](speed.svg)",
+        *map(sections.get, SPEED),
+    ]
+    parts += ["## Accuracy", "![Accuracy beside the baselines](accuracy.svg)", *map(sections.get, ACCURACY)]
+    (DOCS / "results.md").write_text("\n\n".join(part.strip() for part in parts) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
-    jobs = [*ACCURACY, *SPEED]
-    for name in sys.argv[1:] or jobs:
-        if name not in jobs:
-            sys.exit(f"There is no job {name!r}; choose from {', '.join(jobs)}")
-        run(name)
-    if missing := [name for name in jobs if not (FOLDER / f"{name}.json").exists()]:
-        sys.exit(f"The page is not written until these have run too: {' '.join(missing)}")
-    speed_chart([figure for name in SPEED for figure in figures_of(name)], DOCS / "speed.svg")
-    panels = {"sentiment": ["TF-IDF + LR", "Adapted", "Unadapted"], "targets": ["Seen", "Unseen"]}
-    accuracy_chart([(Table(**read(job)[0]), names) for job, names in panels.items()], DOCS / "accuracy.svg")
-    (DOCS / "results.md").write_text(page(), "utf-8")
+    if unknown := set(sys.argv[1:]) - set(JOBS):
+        sys.exit(f"There is no job {unknown.pop()!r}; choose from {', '.join(JOBS)}")
+    for name in sys.argv[1:] or JOBS:
+        section = measured(name)
+        write_page(present_sections() | {name: section})
