@@ -12,12 +12,13 @@ FUZZ_SECONDS ?= 60
 demo: $(VENV)/.built
 	@mkdir -p build
 	@echo "Analysing examples/reviews.csv, whose reviews are made up. The first run also compiles kernels."
-	$(BIN)/mcx analyze examples/reviews.csv --group-by product -o build/demo.jsonl --report build/demo.html
+	$(BIN)/mcx analyze examples/reviews.csv --group-by product --date-column date --rating-column rating \
+		--keep id -o build/demo.xlsx --report build/demo.html
 
 test: $(VENV)/.with-test
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
-# Needs spaCy's English model, Stanza and Chromium: see docs/contributing.md.
+# Needs spaCy's English model, Stanza and browsers: see docs/contributing.md.
 test-external: $(VENV)/.with-external
 	$(BIN)/pytest -m external $(PYTEST_FLAGS)
 

@@ -22,6 +22,7 @@ DOMAINS = " ".join(f"$MCX_DATA/dmaste/{name}" for name in ("book", "grocery", "p
 ACCURACY = {
     "statements": ("Statements", "python benchmarks/statement_tables.py"),
     "themes": ("Themes", "python benchmarks/theme_tables.py"),
+    "report": ("The report's statistics", "python benchmarks/report_tables.py"),
     "sentiment": ("Sentiment across domains", "mcx evaluate sentiment --data $MCX_DATA --ablation"),
     "markov": ("The published Markov chain", "mcx evaluate sentiment --data $MCX_DATA --method paper"),
     "targets": ("Opinions and syntax", "mcx evaluate targets --data $MCX_DATA --parser spacy"),

@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 
 from mcx._types import Statement
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,30};")  # without its semicolon it is rather part of an address: a&copy=2
 # The underline differs as well as the colour, for colour-blind readers and for print.
 _STYLES = {
     "positive": "background:#dcebf8;border-bottom:2px solid #1769aa",
@@ -34,7 +35,7 @@ def highlight(text: str, opinions: Sequence[Any], inline_style: bool = False) ->
     cuts = {0, len(text), *(min(edge, len(text)) for span in (*targets, *expressions) for edge in span)}
     pieces = []
     for start, end in pairwise(sorted(cuts)):
-        piece = _escaped(text[start:end])
+        piece = escaped(text[start:end])
         if any(span.start <= start < span.end for span in targets):
             piece = Markup("<b>{}</b>").format(piece)
         if polarity := next((p for span, p in expressions.items() if span.start <= start < span.end), None):
@@ -46,18 +47,28 @@ def highlight(text: str, opinions: Sequence[Any], inline_style: bool = False) ->
     return Markup().join(pieces)
 
 
+def mark_spans(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
+    """The spans may not overlap."""
+    edges = [0, *sorted(edge for span in spans for edge in span), len(text)]
+    pieces = (escaped(text[start:end]) for start, end in pairwise(edges))
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(each) if at % 2 else each for at, each in enumerate(pieces)
+    )
+
+
 def list_statements(text: str, statements: Sequence[Statement]) -> Markup:
     """A line for each statement that is more than a fact, after its kind and themes."""
     lines = []
     for each in (each for each in statements if each.kind in _TONES):
         label = ", ".join(["general " * each.general + each.kind, *map(printable, each.themes)])
         mark = Markup('<mark style="color:#111;{}">{}</mark> ').format(_STYLES[_TONES[each.kind]], label)
-        lines.append(mark + _escaped(text[slice(*each.span)]))
+        lines.append(mark + escaped(text[slice(*each.span)]))
     return Markup("<br>").join(lines)
 
 
-def _escaped(text: str) -> Markup:
-    return escape(printable(html.unescape(_LINE_BREAK.sub(" ", text))))
+def escaped(text: str) -> Markup:
+    """A user's words as HTML. What a site left of its own markup is read as the tokeniser reads it."""
+    return escape(printable(_ENTITY.sub(lambda match: html.unescape(match[0]), _LINE_BREAK.sub(" ", text))))
 
 
 def html_table(columns: Iterable[str], rows: Sequence[Iterable[Any]], total: int) -> str:

@@ -1,13 +1,13 @@
 """The results that `mcx.analyze` and `mcx.iter_analyze` return."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
-from mcx._types import Opinion, Span, Statement
+from mcx._types import Opinion, Span, Statement, StrPath
 from mcx.analysis.aspects import Aspects
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.highlight import highlight, html_table, list_statements
@@ -19,6 +19,8 @@ from mcx.analysis.themes import Themes, warn_if_undiscovered
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from mcx.report.document import Report
 
 Part: TypeAlias = tuple[Batch, Findings]
 SHOWN_REVIEWS = 20
@@ -147,6 +149,46 @@ class Analysis(Sequence[Review]):
             counts.add(batch.first_row, findings)
         n_reviews = sum(np.count_nonzero(findings.sentiments >= 0) for _, findings in self._parts)
         return warn_if_undiscovered(Themes(counts, len(self), int(n_reviews)))
+
+    def report(
+        self,
+        path: StrPath | None = None,
+        *,
+        dates: Iterable[Any] | None = None,
+        ratings: Iterable[Any] | None = None,
+        groups: Iterable[Any] | None = None,
+        ids: Iterable[Any] | None = None,
+        title: str = "",
+        day_first: bool | None = None,
+        aspects: Groups | None = None,
+    ) -> "Report":
+        """Make the report of ``mcx analyze``. Its rows are numbered as here, from 0.
+
+        Parameters
+        ----------
+        path : path, optional
+            Also write it there, as the page (``.html``), the workbook (``.xlsx``) or the figures (``.json``).
+        dates, ratings, groups, ids : columns, optional
+            Each has one value for each text, in their order. They add what changed, what each problem costs,
+            who differs, and your own name for each review.
+        title : str, optional
+        day_first : bool, optional
+            How to read a date such as "01/02/2024", if the others do not show it.
+        aspects : dict, optional
+            Your own aspects, as `aspects` takes them.
+
+        Returns
+        -------
+        Report
+            It shows in a notebook, and has ``save(path)`` and ``to_dict()``.
+        """
+        from mcx.report.document import Report  # the one import that points up
+
+        columns = {"ids": ids, "groups": groups, "dates": dates, "ratings": ratings}
+        report = Report(self, columns, title, day_first, aspects)
+        if path is not None:
+            report.save(path)
+        return report
 
     def to_dataframe(self, opinions: bool = False, *, statements: bool = False) -> "pd.DataFrame":
         """Convert the results to a pandas table.

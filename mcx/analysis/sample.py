@@ -6,7 +6,6 @@ import numpy as np
 
 from mcx._types import Array, bounds_of
 from mcx.analysis.batches import Batch
-from mcx.text.tokens import DISTINCTIVE_LENGTH
 
 SAMPLE_TEXTS = 10_000
 SAMPLE_CHARACTERS = 8_000_000
@@ -41,11 +40,6 @@ class Sample:
     def texts(self) -> list[str]:
         """The sample in input order. It holds no blank text."""
         return [self.chosen[row] for row in sorted(self.chosen)]
-
-    def repeated_share(self) -> float:
-        """The share of texts that repeat another and are too long to do so by chance. It errs low."""
-        long = [text for text in self.chosen.values() if len(text) >= DISTINCTIVE_LENGTH]
-        return (len(long) - len(set(long))) / max(1, len(self.chosen))
 
     def _add(self, batch: Batch) -> None:
         self.rows_seen += len(batch.texts)

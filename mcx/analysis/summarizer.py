@@ -8,9 +8,6 @@ from mcx.analysis.naming import LONGEST_PHRASE, Groups, Namer, tidy
 from mcx.analysis.quotes import BestQuotes, cut_quote, merits
 from mcx.analysis.summary import NEGATIVE, POSITIVE, Side, Summary, forget_rare
 
-# One review's opinion of one aspect, however often it is repeated: index in the batch, key, polarity.
-Vote = tuple[int, str, int]
-
 
 class Summarizer:
     """Names the aspects of each batch, and counts them into `summary`. `groups` are the user's own aspects."""
@@ -19,8 +16,7 @@ class Summarizer:
         self.summary = Summary()
         self._namer = Namer(groups)
 
-    def add(self, batch: Batch, findings: Findings) -> list[Vote]:
-        """Count a batch, and return its votes."""
+    def add(self, batch: Batch, findings: Findings) -> None:
         self.summary.rows += len(batch.texts)
         self.summary.starts_run |= batch.first_row == 0
         self.summary.theme_counts.add(batch.first_row, findings)
@@ -29,7 +25,7 @@ class Summarizer:
         silent = np.flatnonzero(findings.sentiments < 0).tolist()
         self.summary.no_answers += sum(not is_blank(batch.texts[index]) for index in silent)
         self._add_statements(findings.statements)
-        return self._add_opinions(batch, findings)
+        self._add_opinions(batch, findings)
 
     def _add_statements(self, table: StatementTable) -> None:
         owners = owners_of(table.bounds)
@@ -37,7 +33,7 @@ class Summarizer:
             if kind != "other":
                 self.summary.kinds[kind] += len(np.unique(owners[(table.kinds == code) & ~table.general]))
 
-    def _add_opinions(self, batch: Batch, findings: Findings) -> list[Vote]:
+    def _add_opinions(self, batch: Batch, findings: Findings) -> None:
         summary, table = self.summary, findings.opinions
         owners = owners_of(table.bounds).tolist()
         mentions = list(
@@ -50,7 +46,7 @@ class Summarizer:
         sides = list(zip(keys, polarities, strict=True))
 
         # Dicts drop the repeats within a review and, unlike sets, keep the order from run to run.
-        votes = list(dict.fromkeys(zip(owners, keys, polarities, strict=True)))
+        votes = dict.fromkeys(zip(owners, keys, polarities, strict=True))
         summary.votes.update([vote[1:] for vote in votes])
         summary.spellings.add(names)
         wordings = zip(sides, map(tidy, _phrases(batch, table.bounds, table.expressions)), strict=True)
@@ -58,7 +54,6 @@ class Summarizer:
         self._offer_quotes(batch, findings, sides)
         if summary.mentions.add([key for _, key in dict.fromkeys(zip(owners, keys, strict=True))]):
             forget_rare(summary)
-        return votes
 
     def _offer_quotes(self, batch: Batch, findings: Findings, sides: list[Side]) -> None:
         table, quotes = findings.opinions, self.summary.quotes

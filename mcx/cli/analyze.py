@@ -23,14 +23,16 @@ _STYLES: dict[str, dict[str, Any]] = {
     "-o",
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True),
-    help="Write a record for each row: .jsonl, .csv or .parquet, or - for standard output.",
+    help="Write a workbook (.xlsx), or a record for each row: .jsonl, .csv, .parquet, or - for standard output.",
 )
 @click.option("--report", type=OUTPUT_FILE, help="Write the report, one HTML file.")
+@click.option("--summary", type=OUTPUT_FILE, help="Write the report's figures, as JSON.")
+@click.option("--id-column", metavar="COLUMN", help="Cite each review by your own id.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column to the output. Repeatable.")
 @click.option("--group-by", metavar="COLUMN", help="Compare products, or any other groups.")
-@click.option("--date-column", metavar="COLUMN", help="Show the trend.")
+@click.option("--date-column", metavar="COLUMN", help="Show what is new, rising or falling.")
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
-@click.option("--rating-column", metavar="COLUMN", help="Show how the sentiment agrees with the stars.")
+@click.option("--rating-column", metavar="COLUMN", help="Show what each problem costs in stars.")
 @click.option("--aspects", type=INPUT_FILE, help='Your own aspects, as JSON: {"battery": ["charge"]}.')
 @click.option("--themes", type=INPUT_FILE, help="Your own themes: JSON, or a table of names and their words.")
 @click.option("--save-model", type=OUTPUT_FILE, help="Keep the adapted models and the themes, for --model.")
@@ -74,7 +76,9 @@ def analyze(**options: Any) -> None:
     for line in summary_lines(overview, _paint if stream.isatty() else None):
         encoding = stream.encoding or "utf-8"
         click.echo(line.encode(encoding, "replace").decode(encoding), file=stream)
-    if written := [str(path) for path in (job.output, job.report, job.save_model) if path and path != "-"]:
+    if written := [
+        str(path) for path in (job.output, job.report, job.summary, job.save_model) if path and path != "-"
+    ]:
         click.echo(f"Wrote {' and '.join(written)}.", err=True)
 
 

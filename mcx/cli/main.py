@@ -20,6 +20,7 @@ COMMANDS = {
     "crf": "crf:crf",
 }
 TRAIN_COMMANDS = {
+    "analyzer": "analyzer:train",
     "parser": "parser:train",
     "sentiment": "sentiment:train",
     "targets": "targets:train",

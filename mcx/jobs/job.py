@@ -21,19 +21,22 @@ from mcx.analysis.models import Models
 from mcx.analysis.pipeline import run_batches
 from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
-from mcx.analysis.summarizer import Summarizer
 from mcx.jobs.journal import Journal, remove_drafts
 from mcx.records.writers import open_writer, output_format
-from mcx.report.breakdowns import Breakdown, ByDate, ByGroup, ByRating
+from mcx.report.columns import Column, Dates, Groups, Ratings
+from mcx.report.figures import as_json
+from mcx.report.ledger import Ledger
 from mcx.report.overview import Overview
 from mcx.report.page import render
+from mcx.report.remarks import noting
 from mcx.tables.cells import as_text
+from mcx.tables.columns import ID_NAMES, fold
 from mcx.tables.dates import find_day_first
 from mcx.tables.reader import TableFile, open_table
 
 log = logging.getLogger(__name__)
 
-NOTABLE_REPEATS = 0.05
+NOTABLE_COPIES = 0.05  # of the reviews
 
 Engine = Callable[[Iterable[Batch]], Iterator[Part]]
 Progress = Callable[[int, int], None]  # rows done, and rows in all
@@ -48,6 +51,8 @@ class Job:
     text_column: str | None = None
     output: str | None = None
     report: Path | None = None
+    summary: Path | None = None
+    id_column: str | None = None
     keep: tuple[str, ...] = ()
     group_by: str | None = None
     date_column: str | None = None
@@ -71,48 +76,94 @@ class Job:
         """Read the file twice: to check it and draw the sample, and then to analyse it."""
         self._check_paths()
         thread_count(self.jobs)
-        summarizer = self._summarizer()
-        summary = summarizer.summary
         with ExitStack() as stack:
-            others = [*self.keep, self.group_by, self.date_column, self.rating_column]
+            title = "standard input" if self.file == "-" else Path(self.file).name
+            remarks = stack.enter_context(
+                noting("" if self.file == "-" else self.file, title * (self.file != "-"))
+            )
+            others = [*self.keep, self.id_column, self.group_by, self.date_column, self.rating_column]
             table = stack.enter_context(open_table(self.file, [self.text_column, *others], **self.reading))
-            keep = list(dict.fromkeys(map(table.find, self.keep)))
-            breakdowns = self._breakdowns(table)
-            measured = [breakdown.column for breakdown in breakdowns]
-            columns = [table.text_column(self.text_column, besides=measured), *keep, *measured]
+            ledger = self._ledger(table)
+            ids, measured = self._ids(table), [column.name for column in ledger.columns]
+            # A workbook is for filtering, so it has every column that the report uses.
+            keep = list(
+                dict.fromkeys([*map(table.find, self.keep), *ids, *measured * self._writes_workbook()])
+            )
+            columns = [table.text_column(self.text_column, besides=[*ids, *measured]), *keep, *measured]
 
             models = self._models()
-            sample = Sample(_batches(table, columns[:1]), self.seed)
-            caveats = _check_sample(sample, table.name)
+            sample = self._sample(table, columns[: 1 + len(keep)])
             models = models.prepared(sample.texts(), self.adapt and not self.model, self.jobs)
             if note := models.catalogue().note:
                 log.info(note)
-            classes = models.sentiment.classes_.tolist()
             parts = self._parts(_batches(table, columns), models, sample, stack)
 
-            # Both files are drafts until the block ends, so a failure in either leaves both as they were.
-            page = self.report and stack.enter_context(replacing(self.report))
-            writer = self.output and stack.enter_context(open_writer(self.output, keep, classes, table.types))
+            # All files are drafts until the block ends, so a failure in one leaves them all as they were.
+            page, figures = (
+                path and stack.enter_context(replacing(path)) for path in (self.report, self.summary)
+            )
+            writer = self._writer(table, keep, models, stack)
             progress(0, sample.rows_seen)
             for batch, findings in parts:
                 if writer:
                     writer.write(batch, findings)
-                votes = summarizer.add(batch, findings)
-                for position, breakdown in enumerate(breakdowns, 1 + len(keep)):
-                    cells = [row[position] for row in batch.cells]
-                    breakdown.add(batch.first_row, cells, findings.labels(), votes)
-                progress(summary.rows, sample.rows_seen)
-            if summary.rows != sample.rows_seen:
+                cells = list(zip(*batch.cells, strict=True)) if len(columns) > 1 else []
+                ledger.add(
+                    batch, findings, cells[1 + len(keep) :], cells[1 + keep.index(ids[0])] if ids else None
+                )
+                progress(len(ledger.sentiments), sample.rows_seen)
+            if len(ledger.sentiments) != sample.rows_seen:
                 raise ValueError(f"{table.name} changed while it was being read")
-            for breakdown in breakdowns:
-                breakdown.finish()
-            overview = Overview.of(summary, breakdowns, caveats)
+
+            overview = Overview(ledger, title, remarks)
+            if (share := overview.copies / max(1, overview.overall.reviews)) >= NOTABLE_COPIES:
+                log.info(f"{share:.0%} of the reviews repeat another word for word; each copy is counted.")
+            if self._writes_workbook():
+                writer.finish(overview)
             if page:
-                page.write(render(Path(table.name).name, overview).encode())
+                page.write(render(overview).encode())
                 page.flush()
+            if figures:
+                figures.write(as_json(overview))
+                figures.flush()
             if self.save_model:
                 Analyzer._of(models, self.seed).save(self.save_model)
         return overview
+
+    def _writes_workbook(self) -> bool:
+        return self.output is not None and output_format(self.output) == "xlsx"
+
+    def _ids(self, table: TableFile) -> list[str]:
+        """The column that names each review, if there is one: as given, or a kept one with such a name."""
+        if self.id_column:
+            return [table.find(self.id_column)]
+        return [column for column in map(table.find, self.keep) if fold(column) in ID_NAMES][:1]
+
+    def _sample(self, table: TableFile, written: list[str]) -> Sample:
+        if self._writes_workbook():
+            from mcx.report.workbook import within_limits
+
+            sample = Sample(within_limits(_batches(table, written), table.number_of), self.seed)
+        else:
+            sample = Sample(_batches(table, written[:1]), self.seed)
+        if not sample.rows_seen:
+            raise ValueError(f"{table.name} has no rows of data")
+        if not sample.texts():
+            warnings.warn(
+                f"the column of reviews in {table.name} holds no text at all", DataWarning, stacklevel=2
+            )
+        return sample
+
+    def _writer(self, table: TableFile, keep: list[str], models: Models, stack: ExitStack) -> Any:
+        if self.output is None:
+            return None
+        if not self._writes_workbook():
+            classes = models.sentiment.classes_.tolist()
+            return stack.enter_context(open_writer(self.output, keep, classes, table.types))
+        from mcx.report.workbook import open_workbook
+
+        file = stack.enter_context(replacing(self.output))
+        return stack.enter_context(open_workbook(file, keep, models.catalogue().names, table.number_of))
 
     def _models(self) -> Models:
         if self.model is None:
@@ -136,49 +187,48 @@ class Job:
 
     def _written_files(self) -> list[Path]:
         """The outputs that are regular files. Progress is kept beside the first."""
-        paths = [Path(path) for path in (self.output, self.report) if path and path != "-"]
+        paths = [Path(path) for path in (self.output, self.report, self.summary) if path and path != "-"]
         return [path for path in paths if path.is_file() or not path.exists()]
 
     def _check_paths(self) -> None:
         source = "/dev/stdin" if self.file == "-" else self.file
-        for path in (self.output, self.report, self.save_model):
+        outputs = {
+            "output": self.output,
+            "report": self.report,
+            "summary": self.summary,
+            "model": self.save_model,
+        }
+        taken: dict[Path, str] = {}
+        for role, path in outputs.items():
             refuse_overwrite(path, source, self.aspects, *self._model_files())
             if path and not Path(path).resolve().parent.is_dir():
                 raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+            if path and (first := taken.setdefault(Path(path).resolve(), role)) != role:
+                raise ValueError(f"the {first} and the {role} are both {path}; give each its own path")
         if self.output:
             output_format(self.output)
-        if self.output and self.report and Path(self.output).resolve() == self.report.resolve():
-            raise ValueError(f"the output and the report are both {self.report}; give each its own path")
-        if self.save_model and self.save_model.resolve() in [
-            path.resolve() for path in self._written_files()
-        ]:
-            raise ValueError(f"{self.save_model} is both the model and an output; give each its own path")
         if self.resume and not self._written_files():
             raise ValueError(
                 "--resume needs the file that the interrupted run was writing; give -o or --report"
             )
 
-    def _summarizer(self) -> Summarizer:
-        if self.aspects is None:
-            return Summarizer()
-        try:
-            return Summarizer(json.loads(self.aspects.read_bytes()))
-        except (ValueError, TypeError, RecursionError) as error:
-            example = '{"battery": ["charge", "power"]}'
-            raise ValueError(f"{self.aspects} must hold JSON such as {example}: {error}") from None
-
-    def _breakdowns(self, table: TableFile) -> list[Breakdown]:
-        breakdowns: list[Breakdown] = []
+    def _ledger(self, table: TableFile) -> Ledger:
+        columns: list[Column] = []
         if self.group_by:
-            breakdowns.append(ByGroup(table.find(self.group_by)))
+            columns.append(Groups(table.find(self.group_by)))
         if self.date_column:
             column, day_first = table.find(self.date_column), self.day_first
             if day_first is None:
                 day_first = find_day_first((cell for (cell,) in table.rows([column])), column)
-            breakdowns.append(ByDate(column, day_first))
+            columns.append(Dates(column, day_first))
         if self.rating_column:
-            breakdowns.append(ByRating(table.find(self.rating_column)))
-        return breakdowns
+            columns.append(Ratings(table.find(self.rating_column)))
+        try:
+            aspects = json.loads(self.aspects.read_bytes()) if self.aspects else None
+            return Ledger(columns, table.number_of, aspects)
+        except (ValueError, TypeError, RecursionError) as error:
+            example = '{"battery": ["charge", "power"]}'
+            raise ValueError(f"{self.aspects} must hold JSON such as {example}: {error}") from None
 
     def _parts(
         self, batches: Iterator[Batch], models: Models, sample: Sample, stack: ExitStack
@@ -213,21 +263,6 @@ class Job:
 def _batches(table: TableFile, columns: list[str]) -> Iterator[Batch]:
     rows = table.rows(columns)
     return in_batches(row if type(row[0]) is str else (as_text(row[0]), *row[1:]) for row in rows)
-
-
-def _check_sample(sample: Sample, name: str) -> list[str]:
-    """Return what a reader of the report must know about the input."""
-    if not sample.rows_seen:
-        raise ValueError(f"{name} has no rows of data")
-    if not sample.texts():
-        warnings.warn(f"the column of reviews in {name} holds no text at all", DataWarning, stacklevel=2)
-    if (share := sample.repeated_share()) < NOTABLE_REPEATS:
-        return []
-    caveat = (
-        f"At least {int(100 * share)}% of the reviews repeat another word for word; each copy is counted."
-    )
-    log.info(caveat)
-    return [caveat]
 
 
 def _settle(journal: Journal, failure: type[BaseException] | None, *_: object) -> None:

@@ -24,6 +24,7 @@ from mcx.tables.cells import as_text
 FIELDS = ("row", "text", "sentiment", "probability", "opinions", "praised", "criticised", "statements")
 LISTED_KINDS = {f"{kind}_statements": kind for kind in KINDS if kind != "other"}  # columns of the CSV
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
+WORKBOOK = ".xlsx"  # it holds a report's figures too, so `mcx.report` writes it
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
@@ -36,9 +37,13 @@ def output_format(path: StrPath) -> str:
     name = os.fspath(path).lower()
     if name == "-" or (os.path.exists(path) and not os.path.isfile(path)):
         return "jsonl"
+    if name.endswith(WORKBOOK):
+        return "xlsx"
     if format := _FORMATS.get(Path(name.removesuffix(".gz")).suffix):
         return format
-    raise ValueError(f"cannot tell what to write to {path}; end its name with .jsonl, .csv or .parquet")
+    raise ValueError(
+        f"cannot tell what to write to {path}; end its name with .xlsx, .csv, .jsonl or .parquet"
+    )
 
 
 def kept_names(columns: Sequence[str]) -> list[str]:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mcx.analysis.aspects import Aspect, Aspects
-from mcx.analysis.themes import Themes
-from mcx.report.breakdowns import ByRating, Slice
-from mcx.report.overview import Overview
+from mcx.report.overview import Overview, Slice
 
 THEME_LISTS = {"complaint": ("Top problems", 10), "request": ("Top requests", 5), "praise": ("Strengths", 5)}
 THEME_WIDTH = 34
@@ -24,14 +22,14 @@ def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
     """With a `paint`, the lines have colour and bars."""
     summary = overview.summary
     style = paint or (lambda text, role: text)
-    overall = Slice("", summary.sentiments)
+    overall = overview.overall
     silent = {"had no text": overview.blank_rows, "gave no answer": summary.no_answers}
     aside = ", ".join(f"{count:,} more {what}" for what, count in silent.items() if count)
     counted = style(f"{overall.reviews:,} review{'s' * (overall.reviews != 1)}", "heading")
     yield f"{counted}: {_shares(overall)}" + (f" ({aside})" if aside else "")
     if summary.kinds.total():
         yield ", ".join(f"{summary.kinds[kind]:,} with {words}" for kind, words in KIND_WORDS.items())
-    yield from _theme_lines(overview.themes, style)
+    yield from _theme_lines(overview, style)
 
     aspects = Aspects(overview.aspects.values())
     lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
@@ -47,33 +45,48 @@ def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
             name = _plain(aspect.name, 24)
             yield f"  {name:<{width}} {aspect.praise:>7,} {aspect.criticism:>10,}  {drawn}{words}"
 
-    for breakdown in overview.breakdowns:
-        slices = [part for part in breakdown.slices() if part.reviews]
-        slices = slices[-SHOWN_SLICES:] if breakdown.kind == "date" else slices[:SHOWN_SLICES]
-        if slices:
-            yield ""
-            yield style(f"By {_plain(breakdown.column, 40)}", "heading")
-        width = max((len(_plain(part.name, 30)) for part in slices), default=0)
-        for part in slices:
-            yield f"  {_plain(part.name, 30):<{width}} {part.reviews:>9,}  {_shares(part)}"
-        if isinstance(breakdown, ByRating) and "positive" in summary.sentiments:
-            agreeing, total = map(sum, zip(*breakdown.agreement().values(), strict=True))
-            if total:
-                yield f"  The sentiment agrees with {agreeing / total:.0%} of the high and low ratings."
+    yield from _slice_lines(overview, style)
 
 
-def _theme_lines(themes: Themes, style: Painter) -> Iterator[str]:
-    lists = {kind: themes.ranked(kind)[:count] for kind, (_, count) in THEME_LISTS.items()}
-    width = max([12, *(len(_plain(theme.name, THEME_WIDTH)) for shown in lists.values() for theme in shown)])
+def _theme_lines(overview: Overview, style: Painter) -> Iterator[str]:
+    lists = {kind: overview.ranked(kind)[:count] for kind, (_, count) in THEME_LISTS.items()}
+    width = max(
+        [12, *(len(_plain(each.theme.name, THEME_WIDTH)) for shown in lists.values() for each in shown)]
+    )
     for kind, shown in lists.items():
-        if shown:
+        if not shown:
+            continue
+        costly, changing = any(each.cost for each in shown), any(each.change for each in shown)
+        yield ""
+        yield style(
+            f"{THEME_LISTS[kind][0]:<{width + 2}} reviews   share{'  stars lost' * costly}", "heading"
+        )
+        for entry in shown:
+            figures = f"{entry.reviews:>7,} {entry.share:>7.1%}"
+            figures += f"{f'{entry.cost.stars:.3f}' if entry.cost else '':>12}" * costly
+            figures += f"  {entry.change.trend if entry.change else '':<7}" * changing
+            name, terms = _plain(entry.theme.name, THEME_WIDTH), _typical(list(entry.theme.terms))
+            yield f"  {name:<{width}} {figures}  {terms}".rstrip()
+        yield f"  ({overview.themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
+
+
+def _slice_lines(overview: Overview, style: Painter) -> Iterator[str]:
+    parts = {
+        "group": [group.part for group in overview.groups[:SHOWN_SLICES]],
+        "date": [part for part in overview.periods if part.reviews][-SHOWN_SLICES:],
+        "rating": overview.ratings[:SHOWN_SLICES],
+    }
+    for kind, column in overview.columns.items():
+        if parts[kind]:
             yield ""
-            yield style(f"{THEME_LISTS[kind][0]:<{width + 2}} reviews   share", "heading")
-        for theme in shown:
-            name, terms = _plain(theme.name, THEME_WIDTH), _typical(list(theme.terms))
-            yield f"  {name:<{width}} {theme.count(kind):>7,} {theme.share(kind):>7.1%}  {terms}".rstrip()
-        if shown:
-            yield f"  ({themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
+            yield style(f"By {_plain(column.name, 40)}", "heading")
+        width = max((len(_plain(part.name, 30)) for part in parts[kind]), default=0)
+        for part in parts[kind]:
+            yield f"  {_plain(part.name, 30):<{width}} {part.reviews:>9,}  {_shares(part)}"
+    total = sum(reviews for _, reviews in overview.agreement.values())
+    if total and "positive" in overview.summary.sentiments:
+        agreeing = sum(count for count, _ in overview.agreement.values())
+        yield f"  The sentiment agrees with {agreeing / total:.0%} of the high and low ratings."
 
 
 def _votes(aspect: Aspect, polarity: str) -> int:

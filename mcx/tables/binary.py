@@ -39,7 +39,8 @@ class ParquetRows:
             raise ValueError(f"{self._source.name} is damaged or not a Parquet file ({error})") from None
 
 
-def read_workbook(source: Source, wanted: Sequence[str]) -> Grid:
+@contextmanager
+def open_workbook(source: Source) -> Iterator[Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -48,13 +49,18 @@ def read_workbook(source: Source, wanted: Sequence[str]) -> Grid:
                 members = zipfile.ZipFile(file).infolist()
                 check_unpacked_size(source.name, source.size, sum(member.file_size for member in members))
             file.seek(0)
-            sheet = _choose_sheet(CalamineWorkbook.from_filelike(file), source)
+            yield CalamineWorkbook.from_filelike(file)
     except (CalamineError, zipfile.BadZipFile) as error:
         if "limit exceeded" in str(error):
             raise ValueError(
                 f"a sheet of {source.name} spans too many cells; delete what stands far from the table ({error})"
             ) from None
         raise ValueError(f"{source.name} is damaged, protected or not an Excel workbook ({error})") from None
+
+
+def read_workbook(source: Source, wanted: Sequence[str]) -> Grid:
+    with open_workbook(source) as workbook:
+        sheet = _choose_sheet(workbook, source)
     rows = sheet.to_python()
     first_line = sheet.start[0] + 1
 

@@ -14,6 +14,7 @@ TEXT_NAMES = (
     {"feedback", "message", "response", "answer", "opinion"},
 )
 RATING_NAMES = {"rating", "ratings", "stars", "star", "starrating", "score", "overall"}
+ID_NAMES = {"id", "reviewid", "responseid", "respondentid", "commentid", "ticketid"}
 LABEL_NAMES = {"label", "labels", "sentiment", "polarity", "class"}
 KNOWN_NAMES = {"id", "date", "title", "product"}.union(*TEXT_NAMES, RATING_NAMES, LABEL_NAMES)
 

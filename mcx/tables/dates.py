@@ -16,7 +16,7 @@ _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I
 YEARS = range(1971, 2100)  # 1970 and 1900 are how programs spell a missing date
 
 
-def find_day_first(cells: Iterable[Any], column: str) -> bool:
+def find_day_first(cells: Iterable[Any], column: str, options: str = "--day-first or --month-first") -> bool:
     """Whether the day comes before the month, as the first date that can only be read one way shows."""
     doubtful = None
     for cell in cells:
@@ -27,10 +27,7 @@ def find_day_first(cells: Iterable[Any], column: str) -> bool:
             if first != second and match[2] != ".":  # dates with dots put the day first everywhere
                 doubtful = doubtful or match[0]
     if doubtful:
-        raise ValueError(
-            f"the dates in {column!r}, such as {doubtful}, can be read two ways; "
-            "pass --day-first or --month-first"
-        )
+        raise ValueError(f"the dates in {column!r}, such as {doubtful}, can be read two ways; pass {options}")
     return True
 
 

@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
@@ -22,6 +24,8 @@ class Grid:
     def __init__(self, source: Source, records: Callable[[], Any], wanted: Sequence[str]) -> None:
         self._name, self._records = source.name, records
         self._reported = False
+        # From row `_jumps[i]` on, a row's number in a spreadsheet is its position plus `_shifts[i]`.
+        self._jumps, self._shifts = array("q"), array("q")
         with closing(records()) as stream:
             head = list(islice((record for record in stream if filled(record[1])), HEAD_ROWS))
         if not head:
@@ -44,8 +48,9 @@ class Grid:
     def rows(self, columns: Sequence[str]) -> Iterator[list[Any]]:
         positions = [self.columns.index(column) for column in columns]
         width = len(self.columns)
-        blank = short = first_short = 0
+        blank = short = first_short = count = number = 0
         for line, cells in self._records():
+            number = number + 1 if number else line  # a cell with line breaks is still one row
             if line <= self._header_line or (cells == self._header and width > 1):  # joined files repeat it
                 continue
             if not (cells and str(cells[0]).strip()) and not filled(cells):
@@ -61,9 +66,13 @@ class Grid:
                     f"{self._name}, line {line}: {len(cells)} fields where the table has {width} columns; "
                     "a text that holds the separator needs double quotes around it"
                 )
-            if width == 1 and blank:
-                yield from ([None] * len(positions) for _ in range(blank))
-                blank = 0
+            empty = blank if width == 1 else 0
+            if not self._jumps or (count > self._jumps[-1] and number - empty - count != self._shifts[-1]):
+                self._jumps.append(count)
+                self._shifts.append(number - empty - count)
+            if empty:
+                yield from ([None] * len(positions) for _ in range(empty))
+            count, blank = count + empty + 1, 0
             yield [cells[position] for position in positions]
         if short and not self._reported:
             self._reported = True
@@ -73,6 +82,10 @@ class Grid:
                 DataWarning,
                 stacklevel=2,
             )
+
+    def number_of(self, row: int) -> int:
+        """The number that a spreadsheet shows beside a row that has been read."""
+        return row + self._shifts[bisect_right(self._jumps, row) - 1]
 
 
 def _unique(cells: Sequence[Any]) -> list[str]:

@@ -1,15 +1,16 @@
 """Open a user's table, whatever its format, and stream its rows."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Protocol
 
 from mcx._types import StrPath
-from mcx.tables.binary import ParquetRows, read_workbook
+from mcx.tables.binary import ParquetRows, open_workbook, read_workbook
 from mcx.tables.columns import choose_text_column, find_column
 from mcx.tables.delimited import PlainText, read_delimited
+from mcx.tables.grid import Grid
 from mcx.tables.json_files import JsonRecords
 from mcx.tables.source import Reading, Source, open_source
 
@@ -35,6 +36,10 @@ class TableFile:
     def __init__(self, name: str, content: Rows) -> None:
         self.name, self.columns, self.rows = name, content.columns, content.rows
         self.types = content.types if isinstance(content, ParquetRows) else {}
+        # The number by which the user knows a row: that of a spreadsheet, or else its place, from 1.
+        self.number_of: Callable[[int], int] = (
+            content.number_of if isinstance(content, Grid) else lambda row: row + 1
+        )
 
     def find(self, name: str) -> str:
         """The column called `name`, in any letter case."""
@@ -77,6 +82,15 @@ def open_table(path: StrPath, wanted: Sequence[str | None] = (), **reading: Any)
             case _:
                 content = read_delimited(source, names, format)
         yield TableFile(source.name, content)
+
+
+def sheet_names(path: StrPath) -> list[str]:
+    """The sheets of a workbook; none for any other file."""
+    with open_source(path, Reading()) as source:
+        if _format_of(source) != "excel":
+            return []
+        with open_workbook(source) as workbook:
+            return workbook.sheet_names
 
 
 def _format_of(source: Source) -> str | None:

@@ -11,7 +11,7 @@ from mcx.themes.clustering import linked, nearest
 from mcx.themes.geometry import groups, sums, unit
 from mcx.themes.items import ANY, Items
 from mcx.themes.naming import BROAD, SPECIFIC, Wording, distinct_names, key_terms
-from mcx.themes.themeset import ThemeSet
+from mcx.themes.themeset import NO_THEME, ThemeSet
 
 RELATED = 0.45  # the mean cosine at which themes go under one broader theme
 EXAMPLES, EXAMPLE_TOKENS, LONGEST_EXAMPLE = 3, 11, 300
@@ -26,24 +26,27 @@ def described(themes: ThemeSet, texts: Sequence[str], wording: Wording) -> Theme
     labels = nearest(scores, -1)
     terms = key_terms(items, encoded, labels, count)
     names, broader = [info.name for info in themes.catalogue], np.full(count, None)
-    if count > n_framed:
+    sides = np.full(count + 1, ANY)  # the last is NO_THEME's
+    sides[themes.prototypes.themes] = themes.prototypes.sides
+    # Troubles come first and then the largest, in the catalogue and in choosing their names.
+    sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
+    found = n_framed + np.lexsort((-sizes[n_framed:], sides[n_framed:-1]))
+    if len(found):
         totals = sums(groups(labels, count), encoded.vectors)
-        sides = np.full(count + 1, ANY)  # the last is NO_THEME's
-        sides[themes.prototypes.themes] = themes.prototypes.sides
         ranked, taken = (
             wording.phrases(labels, unit(totals), sides, SPECIFIC),
             {name.lower() for name in themes.frame},
-        )
-        # The largest choose their names first.
-        found = n_framed + np.argsort(
-            -np.bincount(labels + 1, minlength=count + 1)[1 + n_framed :], kind="stable"
         )
         chosen = distinct_names([ranked[at] for at in found], [terms[at] for at in found], taken)
         for theme, name in zip(found, chosen, strict=True):
             names[theme] = name
         broader = _broader_names(found, totals, labels, wording, taken)
     examples = _examples(texts, items, labels, scores.max(axis=1), count)
-    return replace(themes, catalogue=tuple(map(ThemeInfo, names, map(tuple, terms), examples, broader)))
+    catalogue = list(map(ThemeInfo, names, map(tuple, terms), examples, broader))
+    order = np.append(np.arange(n_framed), found)
+    places = np.append(np.argsort(order), NO_THEME)
+    prototypes = themes.prototypes._replace(themes=places[themes.prototypes.themes])
+    return replace(themes, catalogue=tuple(catalogue[at] for at in order), prototypes=prototypes)
 
 
 def _broader_names(found: Array, totals: Array, labels: Array, wording: Wording, taken: set[str]) -> Array:

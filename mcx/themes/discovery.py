@@ -25,10 +25,13 @@ from mcx.themes.themeset import DOUBT, FOUND, FRAMED, LOOSE, NO_THEME, Prototype
 FEWEST_TEXTS = 50  # to discover themes in, unless their number is given
 # Each side is clustered alone, so praise swamps nothing.
 MOST_ITEMS = {TROUBLE: 9000, STRENGTH: 4000, ANY: 9000}
+# Few items teach their words little, so they lie further from their prototypes: numbers of items, and their floors.
+FLOOR_BY_SIZE = (600, 3000), (0.37, NEAR)
 FEWEST_MEMBERS, LEAST_SHARE = 4, 0.0015  # of the texts, for a discovered theme
 BOILERPLATE_SHARE, BOILERPLATE_TOKENS = 0.05, 6
 SURELY_BOILERPLATE = 0.5  # of the texts, even if they repeat much else
-MOST_COPIES = 2
+MOST_COPIES = 2  # of one text, in the fit
+FLOOD_RATIO = 10
 FEEDBACK_ROUNDS = 2
 FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
@@ -66,7 +69,7 @@ def fit_themes(
     ):  # whoever fixes the number of themes wants the texts sorted by their topics
         judgements = model.read(tokens).answered()
     items = Items.of_statements(judgements) if judgements and not whole_texts else Items.of_texts(tokens)
-    boilerplate = _boilerplate(items)
+    boilerplate, floods = _boilerplate(items), _floods(sample)
     items = items[
         ~items.general
         & ~np.isin(items.fingerprints(), boilerplate)
@@ -76,7 +79,7 @@ def fit_themes(
     encoded = space.encode(items)
     prototypes, keywords = _place_frame(frame, space, encoded.vectors[encoded.topical])
     catalogue = tuple(ThemeInfo(name, (), (), None) for name in frame)
-    themes = ThemeSet(space, catalogue, prototypes, keywords, boilerplate, frame, frame_alone=False)
+    themes = ThemeSet(space, catalogue, prototypes, keywords, boilerplate, floods, frame, frame_alone=False)
 
     free = encoded.topical & (themes.scores(encoded, items) == -np.inf).all(axis=1)
     n_texts = len(np.unique(items.owners()[encoded.topical]))
@@ -112,6 +115,13 @@ def _with_few_copies(texts: Sequence[str]) -> list[str]:
         if seen[text] <= MOST_COPIES:
             kept.append(text)
     return kept
+
+
+def _floods(texts: Sequence[str]) -> Array:
+    """The fingerprints of long texts that stand far more often than others do. Their copies would swell a theme."""
+    counts = Counter(text for text in texts if len(text) >= DISTINCTIVE_LENGTH)
+    most = FLOOD_RATIO * np.median([*counts.values(), 1])
+    return Items.of_texts(tokenize([text for text, count in counts.items() if count > most])).fingerprints()
 
 
 def _boilerplate(items: Items) -> Array:
@@ -163,7 +173,8 @@ def _with_discovered(themes: ThemeSet, wording: Wording, count: int | None, fewe
             if count is None:
                 vectors, own = _nameable(vectors, labels == NO_THEME, side, wording, fewest)
                 labels[own >= 0] = n_themes + own[own >= 0]
-        parts.append(Prototypes.of(vectors, labels, side, FOUND, LOOSE if count else NEAR))
+        floor = LOOSE if count else float(np.interp(size, *FLOOR_BY_SIZE))
+        parts.append(Prototypes.of(vectors, labels, side, FOUND, floor))
         n_themes = max(n_themes, labels.max(initial=-1) + 1)
     unnamed = (ThemeInfo("", (), (), None),) * (n_themes - len(themes.catalogue))
     return replace(themes, catalogue=themes.catalogue + unnamed, prototypes=Prototypes.joined(framed, *parts))

@@ -41,7 +41,7 @@ class Taste(NamedTuple):
     lengths: tuple[float, ...]  # for having 1, 2, ... tokens
 
 
-SPECIFIC = Taste(0.06, 0.16, 0.12, (-0.17, 0, 0, -0.02, -0.05, -0.1))
+SPECIFIC = Taste(0.06, 0.16, 0.2, (-0.17, 0, 0, -0.02, -0.05, -0.1))
 BROAD = Taste(0.15, 0.04, 0, (0, -0.05, -0.2, -0.3, -0.4, -0.5))
 
 

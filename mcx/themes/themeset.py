@@ -8,6 +8,8 @@ import numpy as np
 
 from mcx._archive import State, require, stored_array, stored_strings
 from mcx._types import Array, ThemeInfo, ThemeTable, bounds_of
+from mcx.statements.judgements import fingerprints
+from mcx.statements.splitting import spans_of
 from mcx.themes.clustering import NEAR, nearest
 from mcx.themes.frame import Frame
 from mcx.themes.geometry import cosines, unit
@@ -53,6 +55,7 @@ class ThemeSet:
     prototypes: Prototypes
     keywords: Keywords
     boilerplate: Array  # uint64: the fingerprints of items that get no theme
+    floods: Array  # uint64: likewise of whole texts, which were posted over and over
     frame: Frame  # as the user gave it
     frame_alone: bool
     note: str | None = None  # why nothing was discovered, if that was wanted
@@ -60,13 +63,17 @@ class ThemeSet:
     @classmethod
     def blank(cls, note: str | None) -> Self:
         space, none = Space.untaught(), np.zeros(0, np.int64)
+        prints = np.zeros(0, np.uint64)
         prototypes = Prototypes.of(np.zeros((0, len(space.centre)), np.float32), none, ANY, FOUND, 0)
-        return cls(space, (), prototypes, Keywords([], none), np.zeros(0, np.uint64), {}, False, note)
+        return cls(space, (), prototypes, Keywords([], none), prints, prints, {}, False, note)
 
     def assign(self, items: Items) -> ThemeTable:
         """Give each item its themes, the best first."""
         open_to_all = (self.prototypes.sides == ANY).any()
         rows = np.flatnonzero(~items.general & ((items.sides != NEITHER) | open_to_all))
+        if len(self.floods):
+            texts = fingerprints(items.tokens, spans_of(items.tokens.text_bounds))
+            rows = rows[~np.isin(texts, self.floods)[items.owners()[rows]]]
         if not self.catalogue or not len(rows):
             return ThemeTable.empty(len(items))
         scores = self.scores(self.space.encode(items[rows]), items[rows])
@@ -194,6 +201,7 @@ class ThemeSet:
             "keywords": self.keywords.phrases,
             "keyword_themes": self.keywords.themes,
             "boilerplate": self.boilerplate,
+            "floods": self.floods,
             "frame": self.frame,
             "frame_alone": self.frame_alone,
             "note": self.note,
@@ -217,13 +225,16 @@ class ThemeSet:
             phrases, stored_array(state, "keyword_themes", np.int64, (len(phrases),), (0, len(catalogue)))
         )
         frame = {name: stored_strings(state["frame"], name) for name in state["frame"]}
-        boilerplate = stored_array(state, "boilerplate", np.uint64, (None,))
+        boilerplate, floods = (
+            stored_array(state, name, np.uint64, (None,)) for name in ("boilerplate", "floods")
+        )
         return cls(
             space,
             catalogue,
             prototypes,
             keywords,
             boilerplate,
+            floods,
             frame,
             bool(state["frame_alone"]),
             state["note"],

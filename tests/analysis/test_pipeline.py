@@ -12,7 +12,7 @@ import mcx
 from mcx.analysis import batches
 from mcx.text.language import check_language
 
-with open(Path(__file__).parents[2] / "examples" / "reviews.csv", encoding="utf-8", newline="") as file:
+with open(Path(__file__).parents[1] / "reference/made-up-reviews.csv", encoding="utf-8", newline="") as file:
     EXAMPLES = [row["review"] for row in csv.DictReader(file)]
 TEXTS = [f"{first} {second}" for first, second in itertools.product(EXAMPLES[:24], EXAMPLES[30:])]
 

@@ -185,3 +185,9 @@ def test_corrected_kinds_are_learned_and_the_rest_is_kept(analyzer, result, tmp_
 def test_bad_corrections_are_named(analyzer, arguments, message):
     with pytest.raises(ValueError, match=message):
         analyzer.update(["It broke."], **arguments)
+
+
+def test_a_flood_of_one_review_does_not_swell_a_theme():
+    flood = ["I cannot reset my password, and so I have no way to see any of my orders."] * 300
+    themes = mcx.analyze(TEXTS + flood, opinions=False).themes()
+    assert [max(theme.rows()) < len(TEXTS) for theme in themes if "password" in theme.terms] == [True]

@@ -19,6 +19,7 @@ from mcx.analysis.models import Models
 from mcx.cli.main import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+REVIEWS = Path(__file__).parents[1] / "reference/made-up-reviews.csv"
 # The command, with short batches, which sends itself a signal when it comes to the fourth.
 SIGNALLED = """
 import itertools, os, sys
@@ -38,7 +39,7 @@ main(sys.argv[2:])
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    shutil.copy(EXAMPLES / "reviews.csv", tmp_path)
+    shutil.copy(REVIEWS, tmp_path / "reviews.csv")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(batches, "BATCH_ROWS", 10)
 
@@ -96,9 +97,9 @@ def test_records_summary_and_report(capsys):
         words in out for words in ("Likes", "Dislikes", "comfort", "Robot vacuum", "Jun 2025", "agrees")
     )
     assert "column 'review'" in err
-    assert all(
-        f'id="by-{kind}"' in Path("out.html").read_text("utf-8") for kind in ("group", "date", "rating")
-    )
+    page = Path("out.html").read_text("utf-8")
+    assert all(f'id="{section}"' in page for section in ("groups", "changes", "ratings", "aspects"))
+    assert "row 5 · <bdi>R004</bdi>" in page
     assert sorted(os.listdir()) == ["aspects.json", "out.html", "out.jsonl", "reviews.csv"]
 
 
@@ -163,10 +164,10 @@ def test_a_mistake_gets_one_line(capsys, arguments, message):
     assert stop.value.code
     assert message in line
     assert os.listdir() == ["reviews.csv"]
-    assert Path("reviews.csv").read_bytes() == (EXAMPLES / "reviews.csv").read_bytes()
+    assert Path("reviews.csv").read_bytes() == REVIEWS.read_bytes()
 
 
-@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet", "out.jsonl.gz"])
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet", "out.jsonl.gz", "out.xlsx"])
 def test_resuming_ends_with_the_same_bytes(monkeypatch, analysed_rows, output):
     arguments = f"reviews.csv -o {output} --report out.html --group-by product --keep id"
     analyze(arguments)

@@ -20,18 +20,13 @@ from mcx.datasets.opinions import MarkedTexts
 from mcx.datasets.reviews import LabelledTexts
 from mcx.evaluation.opinions import Scores
 from mcx.evaluation.sentiment import SentimentScore
+from mcx.report.document import Report
 from mcx.sentiment.explanation import Contribution
 from mcx.syntax.annotations import Word
 
+# These are not exported, but users hold them.
 RETURNED = (Analysis, AnalysisStream, Review, Summary, Aspects, Aspect, Quote, Word, Contribution, Scores)
-RETURNED += (
-    SentimentScore,
-    MarkedTexts,
-    LabelledTexts,
-    Themes,
-    Theme,
-    ThemeInfo,
-)  # not exported, but users hold them
+RETURNED += (SentimentScore, MarkedTexts, LabelledTexts, Themes, Theme, ThemeInfo, Report)
 UNSUPPORTED = {
     f"Summary.{field}"
     for field in ("expressions", "mentions", "quotes", "spellings", "starts_run", "theme_counts", "votes")

@@ -15,7 +15,7 @@ from mcx.cli.main import main
 dd = pytest.importorskip("dask.dataframe")
 db = pytest.importorskip("dask.bag")
 
-with open(Path(__file__).parents[2] / "examples" / "reviews.csv", encoding="utf-8", newline="") as file:
+with open(Path(__file__).parents[1] / "reference/made-up-reviews.csv", encoding="utf-8", newline="") as file:
     EXAMPLES = [row["review"] for row in csv.DictReader(file)]
 TEXTS = [None, *(f"{first} {second}" for first, second in itertools.product(EXAMPLES[:20], EXAMPLES[30:]))]
 FRAME = pd.DataFrame({"id": range(len(TEXTS)), "Review": TEXTS})
