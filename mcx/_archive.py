@@ -85,9 +85,8 @@ class Saveable:
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         kind = type(self)
-        named = (
-            _PublicClass(kind.__name__) if kind is _registered_class(self) else kind
-        )  # or a user's subclass
+        # A user's subclass is named as pickle would name it.
+        named = _PublicClass(kind.__name__) if kind is _registered_class(self) else kind
         return copyreg._reconstructor, (named, object, None), self.__getstate__()  # type: ignore[attr-defined]
 
     def __getstate__(self) -> Any:
@@ -231,9 +230,8 @@ def _pack(members: dict[str, bytes], method: int) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members.items():
-            archive.writestr(
-                zipfile.ZipInfo(name), content, method
-            )  # no date, so equal models are equal files
+            # With no date, equal models are equal files.
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return buffer.getvalue()
 
 
@@ -311,9 +309,8 @@ def _decode(value: Any, members: dict[str, list[bytes]], depth: int) -> Any:
         require(len(content) * max(map(len, content), default=0) <= FREE_UNPACKED_BYTES, "oversized labels")
         return np.array(content, dtype=str)
     if tag == "array":
-        return _read_array(
-            members[content].pop()
-        )  # its uses run out, so a manifest cannot multiply it at will
+        # Its uses run out, so a manifest cannot multiply it at will.
+        return _read_array(members[content].pop())
     require(tag == "model", f"unknown entry {tag!r}")
     name, state = content
     require(name in REGISTRY, f"unknown model class {name!r}")

@@ -117,9 +117,8 @@ class Table(nn.Module):
 def train(names: StringTable, start: torch.Tensor, texts: list[str], vectors: np.ndarray) -> Table:
     centred = torch.from_numpy(vectors).float()
     centred -= centred.mean(0)
-    projection = (
-        torch.linalg.eigh(centred.T @ centred)[1].flip(1)[:, :WIDTH].contiguous()
-    )  # principal components
+    components = torch.linalg.eigh(centred.T @ centred)[1].flip(1)  # the principal ones first
+    projection = components[:, :WIDTH].contiguous()
     wanted = normalize(centred @ projection)
 
     tokens = tokenize(texts)

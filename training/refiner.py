@@ -20,10 +20,8 @@ from mcx.themes.words import Lexicon, Refiner, refiner_inputs
 
 EPOCHS, BATCH, RATE = 6, 400, 4e-3
 HIDDEN = 256
-INPUT_GAIN, OUTPUT_GAINS = (
-    2.3,
-    (0.5, 0.05),
-)  # the second pair is for the weight's logarithm and for the direction
+INPUT_GAIN = 2.3
+OUTPUT_GAINS = 0.5, 0.05  # for the weight's logarithm, and for the direction
 SHARPNESS = 10  # the inverse temperature
 
 

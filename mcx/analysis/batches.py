@@ -40,11 +40,8 @@ class Findings:
     catalogue: Catalogue
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        lacking = (
-            StatementTable.empty(len(state["sentiments"])),
-            ThemeTable.empty(0),
-            Catalogue(),
-        )  # in release 1.0
+        # Release 1.0's pickles lack the last three fields.
+        lacking = StatementTable.empty(len(state["sentiments"])), ThemeTable.empty(0), Catalogue()
         vars(self).update(zip(("statements", "themes", "catalogue"), lacking, strict=True), **state)
 
     def statements_of(self, index: int) -> list[Statement]:

@@ -15,9 +15,7 @@ class ThemeCounts:
     """It takes four bytes for each review that has a theme. All else is bounded by the number of themes."""
 
     infos: dict[str, ThemeInfo] = field(default_factory=dict)  # by name
-    rows: dict[tuple[str, str], array] = field(
-        default_factory=dict
-    )  # by name and kind; distinct, in any order
+    rows: dict[tuple[str, str], array] = field(default_factory=dict)  # by name and kind; distinct, unsorted
     statements: Counter[str] = field(default_factory=Counter)  # by kind, without general verdicts
     unthemed: Counter[str] = field(default_factory=Counter)  # of those
     note: str | None = None

@@ -12,7 +12,6 @@ from typing import Any
 
 from mcx._archive import bundled, load_as
 from mcx._errors import DataWarning
-from mcx._files import refuse_overwrite, replacing
 from mcx._parallel import thread_count
 from mcx._version import __version__
 from mcx.analysis.analyzer import Analyzer
@@ -22,12 +21,10 @@ from mcx.analysis.pipeline import run_batches
 from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
 from mcx.jobs.journal import Journal, remove_drafts
-from mcx.records.writers import open_writer, output_format
+from mcx.jobs.outputs import Outputs
 from mcx.report.columns import Column, Dates, Groups, Ratings
-from mcx.report.figures import as_json
 from mcx.report.ledger import Ledger
 from mcx.report.overview import Overview
-from mcx.report.page import render
 from mcx.report.remarks import noting
 from mcx.tables.cells import as_text
 from mcx.tables.columns import ID_NAMES, fold
@@ -72,23 +69,25 @@ class Job:
     scheduler: str | None = None
     resume: bool = False
 
+    @property
+    def _outputs(self) -> Outputs:
+        return Outputs(self.output, self.report, self.summary, self.save_model)
+
     def run(self, progress: Progress) -> Overview:
         """Read the file twice: to check it and draw the sample, and then to analyse it."""
-        self._check_paths()
-        thread_count(self.jobs)
+        self._check()
+        path, title = (
+            ("/dev/stdin", "standard input") if self.file == "-" else (self.file, Path(self.file).name)
+        )
         with ExitStack() as stack:
-            title = "standard input" if self.file == "-" else Path(self.file).name
-            remarks = stack.enter_context(
-                noting("" if self.file == "-" else self.file, title * (self.file != "-"))
-            )
+            remarks = stack.enter_context(noting(path, title))
             others = [*self.keep, self.id_column, self.group_by, self.date_column, self.rating_column]
             table = stack.enter_context(open_table(self.file, [self.text_column, *others], **self.reading))
             ledger = self._ledger(table)
             ids, measured = self._ids(table), [column.name for column in ledger.columns]
             # A workbook is for filtering, so it has every column that the report uses.
-            keep = list(
-                dict.fromkeys([*map(table.find, self.keep), *ids, *measured * self._writes_workbook()])
-            )
+            kept = [*map(table.find, self.keep), *ids, *measured * self._outputs.is_workbook]
+            keep = list(dict.fromkeys(kept))
             columns = [table.text_column(self.text_column, besides=[*ids, *measured]), *keep, *measured]
 
             models = self._models()
@@ -97,20 +96,13 @@ class Job:
             if note := models.catalogue().note:
                 log.info(note)
             parts = self._parts(_batches(table, columns), models, sample, stack)
-
-            # All files are drafts until the block ends, so a failure in one leaves them all as they were.
-            page, figures = (
-                path and stack.enter_context(replacing(path)) for path in (self.report, self.summary)
-            )
-            writer = self._writer(table, keep, models, stack)
+            drafts = self._outputs.open(table, keep, models, self.seed, stack)
             progress(0, sample.rows_seen)
             for batch, findings in parts:
-                if writer:
-                    writer.write(batch, findings)
-                cells = list(zip(*batch.cells, strict=True)) if len(columns) > 1 else []
-                ledger.add(
-                    batch, findings, cells[1 + len(keep) :], cells[1 + keep.index(ids[0])] if ids else None
-                )
+                if drafts.writer:
+                    drafts.writer.write(batch, findings)
+                _, *cells = zip(*batch.cells, strict=True)
+                ledger.add(batch, findings, cells[len(keep) :], cells[keep.index(ids[0])] if ids else None)
                 progress(len(ledger.sentiments), sample.rows_seen)
             if len(ledger.sentiments) != sample.rows_seen:
                 raise ValueError(f"{table.name} changed while it was being read")
@@ -118,20 +110,8 @@ class Job:
             overview = Overview(ledger, title, remarks)
             if (share := overview.copies / max(1, overview.overall.reviews)) >= NOTABLE_COPIES:
                 log.info(f"{share:.0%} of the reviews repeat another word for word; each copy is counted.")
-            if self._writes_workbook():
-                writer.finish(overview)
-            if page:
-                page.write(render(overview).encode())
-                page.flush()
-            if figures:
-                figures.write(as_json(overview))
-                figures.flush()
-            if self.save_model:
-                Analyzer._of(models, self.seed).save(self.save_model)
+            drafts.finish(overview)
         return overview
-
-    def _writes_workbook(self) -> bool:
-        return self.output is not None and output_format(self.output) == "xlsx"
 
     def _ids(self, table: TableFile) -> list[str]:
         """The column that names each review, if there is one: as given, or a kept one with such a name."""
@@ -140,7 +120,7 @@ class Job:
         return [column for column in map(table.find, self.keep) if fold(column) in ID_NAMES][:1]
 
     def _sample(self, table: TableFile, written: list[str]) -> Sample:
-        if self._writes_workbook():
+        if self._outputs.is_workbook:
             from mcx.report.workbook import within_limits
 
             sample = Sample(within_limits(_batches(table, written), table.number_of), self.seed)
@@ -153,17 +133,6 @@ class Job:
                 f"the column of reviews in {table.name} holds no text at all", DataWarning, stacklevel=2
             )
         return sample
-
-    def _writer(self, table: TableFile, keep: list[str], models: Models, stack: ExitStack) -> Any:
-        if self.output is None:
-            return None
-        if not self._writes_workbook():
-            classes = models.sentiment.classes_.tolist()
-            return stack.enter_context(open_writer(self.output, keep, classes, table.types))
-        from mcx.report.workbook import open_workbook
-
-        file = stack.enter_context(replacing(self.output))
-        return stack.enter_context(open_workbook(file, keep, models.catalogue().names, table.number_of))
 
     def _models(self) -> Models:
         if self.model is None:
@@ -185,29 +154,12 @@ class Job:
     def _model_files(self) -> list[Path | None]:
         return [self.sentiment_model, self.target_model, self.themes, self.model]
 
-    def _written_files(self) -> list[Path]:
-        """The outputs that are regular files. Progress is kept beside the first."""
-        paths = [Path(path) for path in (self.output, self.report, self.summary) if path and path != "-"]
-        return [path for path in paths if path.is_file() or not path.exists()]
-
-    def _check_paths(self) -> None:
-        source = "/dev/stdin" if self.file == "-" else self.file
-        outputs = {
-            "output": self.output,
-            "report": self.report,
-            "summary": self.summary,
-            "model": self.save_model,
-        }
-        taken: dict[Path, str] = {}
-        for role, path in outputs.items():
-            refuse_overwrite(path, source, self.aspects, *self._model_files())
-            if path and not Path(path).resolve().parent.is_dir():
-                raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
-            if path and (first := taken.setdefault(Path(path).resolve(), role)) != role:
-                raise ValueError(f"the {first} and the {role} are both {path}; give each its own path")
-        if self.output:
-            output_format(self.output)
-        if self.resume and not self._written_files():
+    def _check(self) -> None:
+        thread_count(self.jobs)
+        self._outputs.check(
+            ["/dev/stdin" if self.file == "-" else self.file, self.aspects, *self._model_files()]
+        )
+        if self.resume and not self._outputs.regular_files():
             raise ValueError(
                 "--resume needs the file that the interrupted run was writing; give -o or --report"
             )
@@ -248,7 +200,7 @@ class Job:
         return partial(run_remotely, stack.enter_context(connect(self.scheduler)), models)
 
     def _journal(self, sample: Sample) -> Journal | None:
-        if not (written := self._written_files()):
+        if not (written := self._outputs.regular_files()):
             return None
         files = [*sorted(bundled("any").parent.iterdir()), *self._model_files()]
         options = [__version__, self.neutral, self.opinions, sample.texts() if self.adapt else None]

@@ -14,17 +14,9 @@ from mcx._types import Array
 from mcx.report.chance import excess_p
 from mcx.report.timeline import Timeline
 
-FALSE_ALARMS = (
-    0.1  # the most that any theme is flagged in a file in which nothing changed; see docs/report.md
-)
-CUTS = {
-    0.25: 0.08,
-    0.5: 0.55,
-    0.67: 0.12,
-    0.8: 0.12,
-    0.9: 0.08,
-    0.97: 0.05,
-}  # share of the reviews before: weight
+FALSE_ALARMS = 0.1  # the most often that any theme is flagged, in files in which nothing changed
+# The share of the reviews that lie before each cut, and its weight.
+CUTS = {0.25: 0.08, 0.5: 0.55, 0.67: 0.12, 0.8: 0.12, 0.9: 0.08, 0.97: 0.05}
 RISING_WEIGHT = 0.7
 OTHER_KINDS_WEIGHT = 0.15  # of a request or a strength, against a problem
 FULL_WEIGHT_SIZE = (

@@ -20,9 +20,8 @@ _OPEN_ENDED = [
 NEGATOR_REACH, LIST_REACH = 5, 3  # tokens from a comma back to a negator, and on to the list's "or"
 _MAY_OPEN = StringTable(list("\"'([$£€#@"))  # other punctuation before a statement is a bullet or a separator
 _SEPARATORS = StringTable([*",;:-–—/|*•·+&(", "--", "---"])
-THRESHOLD = (
-    -0.3
-)  # on the logit of a cut. A missed cut can hide a complaint, so it costs more than a needless one
+# On the logit of a cut. A missed cut can hide a complaint, so it costs more than a needless one.
+THRESHOLD = -0.3
 LINE_BONUS = 2.5  # to the logit of a cut after a long line, which may have been wrapped or ended on purpose
 FEWEST_TO_CUT = 3  # tokens in a sentence
 

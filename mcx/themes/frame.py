@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +15,10 @@ from mcx.tables.reader import open_table
 Frame: TypeAlias = dict[str, list[str]]
 MAX_THEMES = 2000
 LONGEST_KEYWORD = 3  # words; a longer entry is an example, which is matched by its meaning alone
-_HEADING = re.compile(r"(theme|topic|category|code|aspect|label|name)s?( name)?", re.IGNORECASE)
+_ENTRIES_HEADING = re.compile(
+    r".*(word|example|term|synonym|phrase|description|definition)s?( \d+)?", re.IGNORECASE
+)
+_NAMES_HEADING = re.compile(r"(theme|topic|category|code|aspect|label|name)s?( name)?", re.IGNORECASE)
 _EXAMPLE = '{"Pay": ["salary", "my raise was tiny"], "Hours": []}'
 
 
@@ -29,7 +32,11 @@ def as_frame(given: Any) -> Frame:
         except (TypeError, json.JSONDecodeError, RecursionError) as error:
             raise ValueError(f"{given} must hold themes such as {_EXAMPLE}: {error}") from None
     if hasattr(given, "itertuples"):
-        given = _from_rows(given.astype(object).where(given.notna(), None).itertuples(index=False))
+        rows, header = (
+            given.astype(object).where(given.notna(), None).to_numpy().tolist(),
+            list(given.columns),
+        )
+        given = _from_rows(rows) if _header_columns(header) is None else _from_table([header, *rows])
     if not isinstance(given, Iterable):
         raise TypeError(
             f"a frame of themes is a dict such as {_EXAMPLE}, a list of names or a file; got {given!r:.60}"
@@ -63,9 +70,24 @@ def _read(path: StrPath) -> Any:
         return content
     with open_table(path, header=False) as table:
         rows = [row for row in table.rows(table.columns) if any(map(as_label, row))]
-    # The header may have a title above it.
-    headings = [at for at, row in enumerate(rows[:5]) if _HEADING.fullmatch(as_label(row[0]))]
-    return _from_rows(rows[headings[0] + 1 :] if headings else rows)
+    return _from_table(rows)
+
+
+def _from_table(rows: list[Sequence[Any]]) -> Frame:
+    """A header, which may have a title above it, says which columns to read. Without one the names come first."""
+    for at, row in enumerate(rows[:5]):
+        if columns := _header_columns(row):
+            return _from_rows([each[column] for column in columns] for each in rows[at + 1 :])
+    return _from_rows(rows)
+
+
+def _header_columns(row: Sequence[Any]) -> list[int] | None:
+    """If the row is a header, the column of names and then those of entries."""
+    names, entries = (
+        [column for column, cell in enumerate(row) if heading.fullmatch(as_label(cell))]
+        for heading in (_NAMES_HEADING, _ENTRIES_HEADING)
+    )
+    return [names[0], *(entries or range(1, len(row)))] if names and (entries or names[0] == 0) else None
 
 
 def _from_rows(rows: Iterable[Iterable[Any]]) -> Frame:

@@ -45,10 +45,8 @@ class Refiner:
     """Two layers that turn a word towards the trouble that it speaks of, and weigh it by how much it tells."""
 
     def __init__(self, hidden: Dense, output: Dense) -> None:
-        self.layers = [
-            hidden,
-            output,
-        ]  # the outputs are a log-factor for the weight, and then a change of direction
+        # The outputs are the logarithm of a factor for the weight, and then a change of direction.
+        self.layers = [hidden, output]
         self._hidden, self._output = hidden.packed(), output.packed()
 
     def refined(self, words: Words) -> Words:

@@ -128,7 +128,6 @@ def test_memory_is_bounded_when_every_row_brings_new_words(monkeypatch):
     monkeypatch.setattr(summary_module, "MAX_EXPRESSIONS", 100)
     reviews = [f"[lid] {{+good}} [part{n}] {{-odd{n}}}" for n in range(10_000)]
     few, many = summarised(reviews[:1000], size=250), summarised(reviews, size=250)
-    assert (
-        len(pickle.dumps(many)) < 1.2 * len(pickle.dumps(few)) + 4 * 9000
-    )  # each row of a theme takes 4 bytes
+    rows = 4 * 9000  # each row of a theme takes four bytes
+    assert len(pickle.dumps(many)) < 1.2 * len(pickle.dumps(few)) + rows
     assert many.aspects()[0][:3] == ("lid", 10_000, 10_000)

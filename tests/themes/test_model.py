@@ -148,6 +148,10 @@ def test_bad_settings_are_named(params, error, message):
             'Theme,Words\nPay,"salary, bonus"\nBosses,"my manager never listens, and shouts"\nHours,\n',
         ),
         ("frame.csv", "Pay;salary\r\n;bonus\r\nBosses;my manager never listens, and shouts\r\nHours;\r\n"),
+        (
+            "frame.csv",
+            'Key words,Theme,Status\n"salary, bonus",Pay,done\n"my manager never listens, and shouts",Bosses,\n,Hours,\n',
+        ),
         ("frame.tsv", "Pay\tsalary\nBosses\tmy manager never listens, and shouts\nPay\tbonus\nHours\t\n"),
     ],
 )
