@@ -89,6 +89,10 @@ class Analysis(Sequence[Review]):
     def __add__(self, other: "Analysis") -> "Analysis":
         if not isinstance(other, Analysis):
             return NotImplemented
+        if len({tuple(findings.classes) for _, findings in self._parts + other._parts}) > 1:
+            raise ValueError(
+                "these results have different classes of sentiment; add only those of one analyser"
+            )
         later = [
             (replace(batch, first_row=batch.first_row + len(self)), findings)
             for batch, findings in other._parts

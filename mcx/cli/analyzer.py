@@ -28,7 +28,7 @@ def train(file: Path, model: Path, output: Path, encoding: str | None) -> None:
     analyzer = load_as(Analyzer, model)
     known = [info.name for info in analyzer.themes_]
     reading = {"encoding": encoding} if encoding else {}
-    texts, kinds, themes = zip(*read_corrections(file, known, **reading), strict=True)
+    texts, kinds, themes = zip(*read_corrections(file, analyzer.themes_, **reading), strict=True)
     analyzer.update(texts, kinds, themes).save(output)
     counts = [len(each) - each.count(None) for each in (kinds, themes)]
     click.echo("Learned {:,} corrected kinds and {:,} corrected themes.".format(*counts), err=True)

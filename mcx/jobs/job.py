@@ -93,10 +93,12 @@ class Job:
             models = self._models()
             sample = self._sample(table, columns[: 1 + len(keep)])
             models = models.prepared(sample.texts(), self.adapt and not self.model, self.jobs)
+            if self.adapt:  # a saved analyser knows only the floods of its own file
+                models = replace(models, themes=models.theme_set.shielded(sample.texts()))
             if note := models.catalogue().note:
                 log.info(note)
             parts = self._parts(_batches(table, columns), models, sample, stack)
-            drafts = self._outputs.open(table, keep, models, self.seed, stack)
+            drafts = self._outputs.open(table, keep, ledger.columns, models, self.seed, stack)
             progress(0, sample.rows_seen)
             for batch, findings in parts:
                 if drafts.writer:

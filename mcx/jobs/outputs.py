@@ -11,6 +11,7 @@ from mcx._types import StrPath
 from mcx.analysis.analyzer import Analyzer
 from mcx.analysis.models import Models
 from mcx.records.writers import Writer, open_writer, output_format
+from mcx.report.columns import Column
 from mcx.report.figures import as_json
 from mcx.report.overview import Overview
 from mcx.report.page import render
@@ -47,10 +48,20 @@ class Outputs:
                 raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
             if path and (first := roles.setdefault(Path(path).resolve(), role)) != role:
                 raise ValueError(f"the {first} and the {role} are both {path}; give each its own path")
+        if self.summary == Path("-"):
+            raise ValueError("--summary takes a file; only -o can be standard output")
         if self.output:
             output_format(self.output)
 
-    def open(self, table: TableFile, keep: list[str], models: Models, seed: int, stack: ExitStack) -> Drafts:
+    def open(
+        self,
+        table: TableFile,
+        keep: list[str],
+        columns: Sequence[Column],
+        models: Models,
+        seed: int,
+        stack: ExitStack,
+    ) -> Drafts:
         """The drafts take their places when the `stack` closes without an error."""
         forms = (self.report, lambda overview: render(overview).encode()), (self.summary, as_json)
         files = [(stack.enter_context(replacing(path)), form) for path, form in forms if path]
@@ -59,7 +70,7 @@ class Outputs:
             from mcx.report.workbook import open_workbook
 
             file, themes = stack.enter_context(replacing(self.output)), models.catalogue().names
-            workbook = stack.enter_context(open_workbook(file, keep, themes, table.number_of))
+            workbook = stack.enter_context(open_workbook(file, keep, columns, themes, table.number_of))
         elif self.output:
             classes = models.sentiment.classes_.tolist()
             writer = stack.enter_context(open_writer(self.output, keep, classes, table.types))

@@ -38,6 +38,10 @@ class Column:
         self._unreadable.warn(f"left out of the figures by {self.kind}")
         return np.array(self._values, np.float64)
 
+    def typed(self, cell: Any) -> Any:
+        """The cell as a spreadsheet should hold it."""
+        return cell
+
     def _read(self, cell: Any) -> float | None:
         raise NotImplementedError
 
@@ -76,6 +80,9 @@ class Dates(Column):
         super().__init__(name)
         self._day_first = day_first
 
+    def typed(self, cell: Any) -> Any:
+        return as_day(cell, self._day_first) or cell
+
     def _read(self, cell: Any) -> int | None:
         return day.toordinal() if (day := as_day(cell, self._day_first)) else None
 
@@ -91,6 +98,9 @@ class Ratings(Column):
             message = f"{above:,} ratings in {self.name!r} are above {self.scale}, and were left out"
             warnings.warn(message, DataWarning, stacklevel=2)
         return np.where(ratings > self.scale, np.nan, ratings)
+
+    def typed(self, cell: Any) -> Any:
+        return cell if (rating := as_rating(cell)) is None else rating
 
     def _read(self, cell: Any) -> float | None:
         return as_rating(cell)

@@ -8,11 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mcx._errors import AdaptationWarning, DataWarning
 from mcx._files import replacing
 from mcx._types import StrPath
 from mcx.analysis import naming
 from mcx.analysis.batches import is_missing
+from mcx.analysis.highlight import printable
 from mcx.analysis.result import Analysis
 from mcx.report.columns import Column, Dates, Groups, Ratings
 from mcx.report.figures import as_json
@@ -96,7 +99,10 @@ class Report:
         return json.loads(as_json(self._overview))
 
     def __repr__(self) -> str:
-        return "\n".join(summary_lines(self._overview, None))
+        remarks = self._overview.remarks
+        return "\n".join(
+            [*summary_lines(self._overview, None), *map(printable, remarks.warnings + remarks.notes)]
+        )
 
     def _repr_html_(self) -> str:
         page = html.escape(render(self._overview))
@@ -111,7 +117,9 @@ class Report:
             kept = (each[batch.first_row :] for each in self._cells.values())
             batches.append(replace(batch, cells=list(zip(batch.texts, *kept, strict=False))))
         themes = list(dict.fromkeys(name for _, findings in self._parts for name in findings.catalogue.names))
-        with open_workbook(file, list(self._names.values()), themes, int) as workbook:
+        with open_workbook(
+            file, list(self._names.values()), list(self._overview.columns.values()), themes, int
+        ) as workbook:
             for batch, (_, findings) in zip(list(within_limits(batches, int)), self._parts, strict=True):
                 workbook.write(batch, findings)
             workbook.finish(self._overview)
@@ -120,6 +128,10 @@ class Report:
 def _cells(column: Any, name: str, count: int) -> list[Any]:
     if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         raise TypeError(f"{name} must be a column with one value for each text, not {column!r:.40}")
-    if len(cells := [None if is_missing(cell) else cell for cell in column]) != count:
+    if len(cells := [None if is_missing(cell) else _plain(cell) for cell in column]) != count:
         raise ValueError(f"there are {count:,} texts but {len(cells):,} {name}")
     return cells
+
+
+def _plain(cell: Any) -> Any:
+    return cell.item() if isinstance(cell, np.number | np.bool_) else cell

@@ -54,6 +54,10 @@ class Entry:
     def reviews(self) -> int:
         return len(self.rows)
 
+    @property
+    def mostly_copies(self) -> bool:
+        return 2 * self.copies > self.reviews
+
 
 class Mention(NamedTuple):
     """An entry in one group."""
@@ -79,6 +83,8 @@ class Overview:
         self.title, self.remarks, self.summary = title, remarks, ledger.summarizer.summary
         self.number_of: Callable[[int], int] = ledger.number_of
         self.overall, self.themes = Slice("", self.summary.sentiments), rank_themes(self.summary)
+        if self.themes.note not in (None, *remarks.notes):
+            remarks.notes.append(str(self.themes.note))
         self.blank_rows = self.summary.rows - self.overall.reviews - self.summary.no_answers
         self.aspects = rank_aspects(self.summary)  # by key, the most discussed first
         self.general = self.aspects.pop(GENERAL, None)  # the opinions about nothing in particular

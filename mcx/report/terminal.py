@@ -66,7 +66,7 @@ def _theme_lines(overview: Overview, style: Painter) -> Iterator[str]:
             figures += f"{f'{entry.cost.stars:.3f}' if entry.cost else '':>12}" * costly
             figures += f"  {entry.change.trend if entry.change else '':<7}" * changing
             name, terms = _plain(entry.theme.name, THEME_WIDTH), _typical(list(entry.theme.terms))
-            yield f"  {name:<{width}} {figures}  {terms}".rstrip()
+            yield f"  {name:<{width}} {figures}  {'(mostly copies) ' * entry.mostly_copies}{terms}".rstrip()
         yield f"  ({overview.themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
 
 

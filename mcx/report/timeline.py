@@ -12,7 +12,7 @@ from mcx._types import Array
 MOST_PERIODS = 36
 REVIEWS_PER_PERIOD = 30  # on average, if that leaves at least FEWEST_PERIODS
 FEWEST_PERIODS = 8
-STRAY_SHARE, STRAY_DAYS = 0.02, 60
+STRAY_SHARE, STRAY_DAYS, FEWEST_FOR_STRAYS = 0.02, 60, 20
 # A period is drawn if it has this share of a typical one's reviews, held between the other two numbers.
 THIN_SHARE, FEWEST_DRAWN, ALWAYS_DRAWN = 0.1, 3, 30
 
@@ -50,7 +50,7 @@ class Timeline:
         if not len(known := np.sort(days[~np.isnan(days)])):
             return None
         # A date is stray if it lies further from the bulk of the dates than those span.
-        outer = int(STRAY_SHARE * len(known))
+        outer = max(int(STRAY_SHARE * len(known)), int(len(known) >= FEWEST_FOR_STRAYS))
         low, high = known[outer], known[-1 - outer]
         reach = max(high - low, STRAY_DAYS)
         days = np.where((low - reach <= days) & (days <= high + reach), days, np.nan)

@@ -37,9 +37,9 @@ def changes(
     themes: Sequence[Array], complaints: Array, timeline: Timeline, counted: Array
 ) -> list[Change | None]:
     """`themes` has the rows of each, and `complaints` says which are problems. Only `counted` rows are evidence."""
-    counted = counted & (timeline.periods >= 0)
+    counted = counted & np.isin(timeline.periods, timeline.drawn)
     days = np.sort(timeline.days[counted])
-    if not len(themes) or len(distinct := np.unique(days)) < 2 or len(timeline.starts) < 2:
+    if not len(themes) or len(distinct := np.unique(days)) < 2 or len(timeline.drawn) < 2:
         return [None] * len(themes)
     earlier = np.searchsorted(days, distinct[1:]) / len(days)
     cuts, cut_of = np.unique([np.abs(earlier - share).argmin() for share in CUTS], return_inverse=True)
@@ -54,20 +54,22 @@ def changes(
     falling = excess_p(before, sizes, share) < (1 - RISING_WEIGHT) * budgets
     rising &= after * share > LEAST_RATIO * before * (1 - share)
     falling &= before * (1 - share) > LEAST_RATIO * after * share
-    signs, totals = rising.astype(int) - falling, timeline.sizes
+    signs = rising.astype(int) - falling
     # If a theme rose and then fell, the later change is the news.
     return [
-        _plainest(timeline.counts(rows), totals, own[own != 0][-1]) if own.any() else None
+        _plainest(rows, timeline, own[own != 0][-1]) if own.any() else None
         for rows, own in zip(themes, signs, strict=True)
     ]
 
 
-def _plainest(counts: Array, totals: Array, sign: int) -> Change | None:
+def _plainest(rows: Array, timeline: Timeline, sign: int) -> Change | None:
     """Describe a change by the cut between periods that has the highest likelihood, among those of its direction."""
+    counts, totals = timeline.counts(rows), timeline.sizes
     hits, sizes = (np.stack([each.cumsum(), each.sum() - each.cumsum()])[:, :-1] for each in (counts, totals))
     shares = hits / sizes
     fits = (hits * np.log(shares.clip(1e-12)) + (sizes - hits) * np.log((1 - shares).clip(1e-12))).sum(axis=0)
-    if not (possible := sign * (shares[1] - shares[0]) > 0).any():
+    possible = (sign * (shares[1] - shares[0]) > 0) & (sizes.min(axis=0) >= totals[timeline.drawn].min())
+    if not possible.any():
         return None
     cut = int(np.where(possible, fits, -np.inf).argmax())
     before, after = shares[:, cut].tolist()

@@ -11,6 +11,7 @@ import xlsxwriter
 
 from mcx._types import KINDS
 from mcx.analysis.batches import Batch, Findings
+from mcx.report.columns import Column
 from mcx.report.overview import Overview
 from mcx.tables.cells import as_text
 
@@ -19,8 +20,8 @@ STATEMENTS = "Statements"
 # The columns that a user may correct, each with the hidden one that keeps what mcx said.
 CORRECTABLE = {"kind": "found as", "theme": "found under"}
 _STATEMENT_WIDTHS = {"text": 80, "kind": 12, "theme": 28, "also under": 24, "confidence": 13, "general": 10}
-_THEME_WIDTHS = {"theme": 32, "kind": 12, "reviews": 10, "share": 9}
-_FORMATS = {"share": "0.0%", "confidence": "0.00", "probability": "0.00", "stars lost": "0.000"}
+_THEME_WIDTHS = {"theme": 32, "kind": 12, "reviews": 10, "share": 9, "copies": 9}
+_FORMATS = {"share": "0.0%", "confidence": "0.00", "stars lost": "0.000"}
 _FORMATS |= dict.fromkeys(("low end", "high end"), _FORMATS["stars lost"])
 _ADVICE = "write .csv, .jsonl or .parquet instead"
 
@@ -43,14 +44,21 @@ def within_limits(batches: Iterable[Batch], number_of: Callable[[int], int]) -> 
 
 @contextmanager
 def open_workbook(
-    file: IO[bytes], kept: Sequence[str], themes: Sequence[str], number_of: Callable[[int], int]
+    file: IO[bytes],
+    kept: Sequence[str],
+    read: Sequence[Column],
+    themes: Sequence[str],
+    number_of: Callable[[int], int],
 ) -> Iterator["Workbook"]:
-    """A batch's cells are its text and then the columns in `kept`. The caller must `finish` the workbook."""
+    """A batch's cells are its text and then the columns in `kept`, of which the report has `read` some.
+
+    The caller must `finish` the workbook.
+    """
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal results are equal files
         try:
-            yield Workbook(book, kept, themes, number_of)
+            yield Workbook(book, kept, read, themes, number_of)
         finally:
             for sheet in book.worksheets():
                 sheet.row_data_fh.close()
@@ -58,9 +66,15 @@ def open_workbook(
 
 class Workbook:
     def __init__(
-        self, book: Any, kept: Sequence[str], themes: Sequence[str], number_of: Callable[[int], int]
+        self,
+        book: Any,
+        kept: Sequence[str],
+        read: Sequence[Column],
+        themes: Sequence[str],
+        number_of: Callable[[int], int],
     ) -> None:
-        self._book, self._kept, self._number_of = book, len(kept), number_of
+        self._book, self._number_of = book, number_of
+        self._kept = [next((each for each in read if each.name == name), None) for name in kept]
         self._themes, self._places = (
             book.add_worksheet("Themes"),
             {name: at for at, name in enumerate(themes)},
@@ -70,7 +84,9 @@ class Workbook:
         headings = _distinct(["row", *own, *kept, *themes])
         first_theme = 1 + len(own) + len(kept)
         columns = {"row": 8} | dict.fromkeys(headings[1 + len(own) : first_theme], 14) | own
-        self._reviews = _Sheet(book, "Reviews", columns | dict.fromkeys(headings[first_theme:], 16))
+        self._reviews = _Sheet(
+            book, "Reviews", columns | dict.fromkeys(headings[first_theme:], 16), {"probability": "0.00"}
+        )
         self._statements: list[_Sheet] = []
         self._add_statement_sheet()
 
@@ -92,7 +108,9 @@ class Workbook:
                     [number, text, *found, " | ".join(others), confidence, general, *found]
                 )
             sure = None if labels[index] is None else float(findings.probabilities[index])
-            cells = [number, *batch.cells[index][1 : 1 + self._kept], batch.texts[index], labels[index], sure]
+            pairs = zip(self._kept, batch.cells[index][1:], strict=False)
+            kept = [column.typed(cell) if column else cell for column, cell in pairs]
+            cells = [number, *kept, batch.texts[index], labels[index], sure]
             marks = {
                 len(cells) + theme: ", ".join(KINDS[kind] for kind in sorted(own))
                 for theme, own in kinds.items()
@@ -110,7 +128,7 @@ class Workbook:
             theme, cost = entry.theme, entry.cost[:3] if entry.cost else (None,) * 3
             figures = [*cost] * rated + [entry.change and entry.change.trend] * dated
             words = theme.broader, ", ".join(theme.terms), entry.exhibits[0].quote
-            sheet.add([theme.name, entry.kind, entry.reviews, entry.share, *figures, *words])
+            sheet.add([theme.name, entry.kind, entry.reviews, entry.share, entry.copies, *figures, *words])
         for each in (sheet, self._reviews, *self._statements):
             each.finish()
         if remarks := overview.remarks.warnings + overview.remarks.notes:
@@ -136,14 +154,16 @@ class Workbook:
 class _Sheet:
     """Rows under a frozen header with filters. `widths` are by heading, and 0 hides a column."""
 
-    def __init__(self, book: Any, sheet: Any, widths: dict[str, int]) -> None:
+    def __init__(
+        self, book: Any, sheet: Any, widths: dict[str, int], formats: dict[str, str] = _FORMATS
+    ) -> None:
         self.sheet = book.add_worksheet(sheet) if isinstance(sheet, str) else sheet
         self.rows, self._width = 1, len(widths)
-        self._date = book.add_format({"num_format": "yyyy-mm-dd"})
+        self._dates = [book.add_format({"num_format": each}) for each in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")]
         bold = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top"})
         for column, (heading, width) in enumerate(widths.items()):
             # As text, a cell stays text when the user edits it too.
-            style = book.add_format({"num_format": _FORMATS.get(heading, "@" if width > 20 else "General")})
+            style = book.add_format({"num_format": formats.get(heading, "@" if width > 20 else "General")})
             self.sheet.set_column(column, column, width or 12, style, {"hidden": not width})
         for column, heading in enumerate(widths):
             self._put_text(0, column, heading, bold)
@@ -155,8 +175,8 @@ class _Sheet:
                 self.sheet.write_boolean(self.rows, column, cell)
             elif isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel would round a longer id
                 self.sheet.write_number(self.rows, column, cell)
-            elif type(cell) is date and cell.year > 1900:
-                self.sheet.write_datetime(self.rows, column, cell, self._date)
+            elif isinstance(cell, date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
+                self.sheet.write_datetime(self.rows, column, cell, self._dates[isinstance(cell, datetime)])
             elif text := as_text(cell):
                 self._put_text(self.rows, column, text)
         self.rows += 1

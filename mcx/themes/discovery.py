@@ -31,7 +31,6 @@ FEWEST_MEMBERS, LEAST_SHARE = 4, 0.0015  # of the texts, for a discovered theme
 BOILERPLATE_SHARE, BOILERPLATE_TOKENS = 0.05, 6
 SURELY_BOILERPLATE = 0.5  # of the texts, even if they repeat much else
 MOST_COPIES = 2  # of one text, in the fit
-FLOOD_RATIO = 10
 FEEDBACK_ROUNDS = 2
 FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
@@ -69,7 +68,7 @@ def fit_themes(
     ):  # whoever fixes the number of themes wants the texts sorted by their topics
         judgements = model.read(tokens).answered()
     items = Items.of_statements(judgements) if judgements and not whole_texts else Items.of_texts(tokens)
-    boilerplate, floods = _boilerplate(items), _floods(sample)
+    boilerplate = _boilerplate(items)
     items = items[
         ~items.general
         & ~np.isin(items.fingerprints(), boilerplate)
@@ -79,7 +78,8 @@ def fit_themes(
     encoded = space.encode(items)
     prototypes, keywords = _place_frame(frame, space, encoded.vectors[encoded.topical])
     catalogue = tuple(ThemeInfo(name, (), (), None) for name in frame)
-    themes = ThemeSet(space, catalogue, prototypes, keywords, boilerplate, floods, frame, frame_alone=False)
+    themes = ThemeSet(space, catalogue, prototypes, keywords, boilerplate, boilerplate[:0], frame, False)
+    themes = themes.shielded(sample)
 
     free = encoded.topical & (themes.scores(encoded, items) == -np.inf).all(axis=1)
     n_texts = len(np.unique(items.owners()[encoded.topical]))
@@ -115,13 +115,6 @@ def _with_few_copies(texts: Sequence[str]) -> list[str]:
         if seen[text] <= MOST_COPIES:
             kept.append(text)
     return kept
-
-
-def _floods(texts: Sequence[str]) -> Array:
-    """The fingerprints of long texts that stand far more often than others do. Their copies would swell a theme."""
-    counts = Counter(text for text in texts if len(text) >= DISTINCTIVE_LENGTH)
-    most = FLOOD_RATIO * np.median([*counts.values(), 1])
-    return Items.of_texts(tokenize([text for text, count in counts.items() if count > most])).fingerprints()
 
 
 def _boilerplate(items: Items) -> Array:

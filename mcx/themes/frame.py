@@ -37,6 +37,8 @@ def as_frame(given: Any) -> Frame:
             list(given.columns),
         )
         given = _from_rows(rows) if _header_columns(header) is None else _from_table([header, *rows])
+    elif hasattr(given, "to_dict") and all(isinstance(name, str) for name in given.index):  # a Series
+        given = given.to_dict()
     if not isinstance(given, Iterable):
         raise TypeError(
             f"a frame of themes is a dict such as {_EXAMPLE}, a list of names or a file; got {given!r:.60}"
@@ -76,18 +78,25 @@ def _read(path: StrPath) -> Any:
 def _from_table(rows: list[Sequence[Any]]) -> Frame:
     """A header, which may have a title above it, says which columns to read. Without one the names come first."""
     for at, row in enumerate(rows[:5]):
-        if columns := _header_columns(row):
+        if columns := _header_columns(row, first=not at):
             return _from_rows([each[column] for column in columns] for each in rows[at + 1 :])
     return _from_rows(rows)
 
 
-def _header_columns(row: Sequence[Any]) -> list[int] | None:
-    """If the row is a header, the column of names and then those of entries."""
+def _header_columns(row: Sequence[Any], first: bool = True) -> list[int] | None:
+    """If the row is a header, the column of names and then those of entries.
+
+    Below the `first` row, "Labels" alone is rather a theme.
+    """
     names, entries = (
         [column for column, cell in enumerate(row) if heading.fullmatch(as_label(cell))]
         for heading in (_NAMES_HEADING, _ENTRIES_HEADING)
     )
-    return [names[0], *(entries or range(1, len(row)))] if names and (entries or names[0] == 0) else None
+    return (
+        [names[0], *(entries or range(1, len(row)))]
+        if names and (entries or (first and names[0] == 0))
+        else None
+    )
 
 
 def _from_rows(rows: Iterable[Iterable[Any]]) -> Frame:

@@ -19,8 +19,8 @@ from mcx.themes.frame import MAX_THEMES, as_frame
 from mcx.themes.items import Items
 from mcx.themes.themeset import ThemeSet
 
-SAMPLE_TEXTS, SAMPLE_CHARACTERS = 8_000, 2_000_000
-BLOCK_CHARACTERS = 500_000
+SAMPLE_TEXTS, SAMPLE_CHARACTERS = 5_000, 1_000_000
+BLOCK_CHARACTERS = 750_000
 
 
 class ThemeModel(Estimator):
@@ -64,7 +64,7 @@ class ThemeModel(Estimator):
         Parameters
         ----------
         X : texts
-            A random sample of up to 8,000 of them is used.
+            A random sample of up to 5,000 of them is used.
         y : ignored
 
         Returns

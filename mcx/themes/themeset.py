@@ -1,5 +1,6 @@
 """Fitted themes: what they are called, and which items they take."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -10,6 +11,7 @@ from mcx._archive import State, require, stored_array, stored_strings
 from mcx._types import Array, ThemeInfo, ThemeTable, bounds_of
 from mcx.statements.judgements import fingerprints
 from mcx.statements.splitting import spans_of
+from mcx.text.tokens import DISTINCTIVE_LENGTH, tokenize
 from mcx.themes.clustering import NEAR, nearest
 from mcx.themes.frame import Frame
 from mcx.themes.geometry import cosines, unit
@@ -25,7 +27,8 @@ LOOSE = 0.15  # the least cosine with a frame's theme, for an item that fits not
 SECOND, SECOND_SHARE = 0.5, 0.85
 UNLIKE = 0.3  # and the most cosine between the two
 DOUBT = 0.4  # how much nearer a discovered theme a statement must be, if it is surely no specific point
-PIN_FLOOR = 0.75
+PIN_FLOOR, PIN_MARGIN, SAME_ITEM = 0.75, 0.12, 0.98
+FLOOD_RATIO = 10
 KEYWORD_BONUS = 0.12  # in ordering an item's themes
 
 
@@ -70,7 +73,8 @@ class ThemeSet:
     def assign(self, items: Items) -> ThemeTable:
         """Give each item its themes, the best first."""
         open_to_all = (self.prototypes.sides == ANY).any()
-        rows = np.flatnonzero(~items.general & ((items.sides != NEITHER) | open_to_all))
+        pinned = (self.prototypes.roles == PINNED).any()
+        rows = np.flatnonzero((~items.general | pinned) & ((items.sides != NEITHER) | open_to_all))
         if len(self.floods):
             texts = fingerprints(items.tokens, spans_of(items.tokens.text_bounds))
             rows = rows[~np.isin(texts, self.floods)[items.owners()[rows]]]
@@ -99,7 +103,11 @@ class ThemeSet:
             scores[taken, themes[chosen]] = alike[taken, chosen]
             return rows[best < 0]
 
-        free = take_nearest(np.flatnonzero(~np.isin(items.fingerprints(), self.boilerplate)), PINNED)
+        if (pins := roles == PINNED).any():  # a pin takes no item that is nearer to the theme that it had
+            rivals = alike[:, ~pins].max(axis=1, keepdims=True, initial=-1) + PIN_MARGIN
+            alike[:, pins] = np.where(alike[:, pins] >= rivals.clip(max=SAME_ITEM), alike[:, pins], -np.inf)
+        free = take_nearest(np.arange(len(items)), PINNED)
+        free = free[~(items.general | np.isin(items.fingerprints(), self.boilerplate))[free]]
         if (roles == FRAMED).any() or self.keywords.phrases:
             scores[free, :-1] = self._framed(alike[free], items[free])
             free = free[(scores[free] == -np.inf).all(axis=1)]
@@ -133,6 +141,13 @@ class ThemeSet:
         second = nearest(np.where(unlike[alike.argmax(axis=1)], alike, -np.inf), floors)
         found = np.flatnonzero(second >= 0)
         np.maximum.at(scores, (rows[found], themes[columns[second[found]]]), alike[found, second[found]])
+
+    def shielded(self, texts: Sequence[str]) -> Self:
+        """Give no theme to a long text that stands far more often than others do. Its copies would swell one."""
+        counts = Counter(text for text in texts if len(text) >= DISTINCTIVE_LENGTH)
+        most = FLOOD_RATIO * np.median([*counts.values(), 1])
+        floods = Items.of_texts(tokenize([text for text, count in counts.items() if count > most]))
+        return replace(self, floods=np.union1d(self.floods, floods.fingerprints()))
 
     def regrouped(self, new_names: Mapping[str, str | None]) -> Self:
         """Rename themes, or drop those given None. Themes that end with one name become one."""

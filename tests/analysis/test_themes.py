@@ -191,3 +191,13 @@ def test_a_flood_of_one_review_does_not_swell_a_theme():
     flood = ["I cannot reset my password, and so I have no way to see any of my orders."] * 300
     themes = mcx.analyze(TEXTS + flood, opinions=False).themes()
     assert [max(theme.rows()) < len(TEXTS) for theme in themes if "password" in theme.terms] == [True]
+
+
+def test_one_correction_leaves_the_rest_of_its_theme_and_reaches_a_general_verdict(analyzer, result):
+    (late,), texts = (
+        theme_of(analyzer, "The parcel was late."),
+        ["My late parcel was soaked.", "Never again."],
+    )
+    updated = analyzer.update(texts, themes=["", "Lost customers"])
+    assert [theme_of(updated, text) for text in texts] == [[], ["Lost customers"]]
+    assert updated.analyze(TEXTS).themes()[late] == result.themes()[late]

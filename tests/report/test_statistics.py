@@ -43,6 +43,7 @@ def test_stray_dates_and_thin_periods_do_not_shape_the_chart():
     timeline = Timeline.of(days)
     assert (timeline.unit, timeline.strays, timeline.span[0]) == ("month", 1, date(2025, 1, 1))
     assert (len(timeline.starts), timeline.drawn.tolist()) == (14, list(range(12)))
+    assert Timeline.of(days[:30]).strays == 2
     assert Timeline.of(np.array([np.nan])) is None
     assert Timeline.of(np.repeat([START, START + 31.0, START + 59], 900)).unit == "month"
 

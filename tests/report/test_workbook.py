@@ -1,8 +1,10 @@
 """The workbook, as a user writes, filters and corrects it."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from reference import shop
 from reference.reports import result_of
 
 import mcx
+from mcx._types import ThemeInfo
 from mcx.cli.main import main
 from mcx.report import workbook
 from mcx.report.corrections import read_corrections
@@ -86,7 +89,7 @@ def test_statements_go_on_in_further_sheets(monkeypatch):
     assert [book[name].max_row for name in ("Statements", "Statements 2")] == [4, 3]
     book["Statements 2"]["C3"] = "Praise "
     book.save("out.xlsx")
-    assert read_corrections("out.xlsx", ["a"]) == [("point 4", "praise", None)]
+    assert read_corrections("out.xlsx", []) == [("point 4", "praise", None)]
 
 
 def test_corrections_are_read_back_and_learned(capsys):
@@ -124,10 +127,29 @@ def test_corrections_are_read_back_and_learned(capsys):
 
 def test_corrections_from_a_plain_table():
     Path("mine.csv").write_text("Text;Kind;Theme\nIt hums;complaint;\nIt glows;;noise\nFine;;\n")
-    assert read_corrections("mine.csv", ["Noise"]) == [
-        ("It hums", "complaint", None),
-        ("It glows", None, "Noise"),
-    ]
+    found = read_corrections("mine.csv", [ThemeInfo("Noise", (), (), None)])
+    assert found == [("It hums", "complaint", None), ("It glows", None, "Noise")]
+    with pytest.raises(ValueError, match="row 3: 'noise' is a broader theme"):
+        read_corrections("mine.csv", [ThemeInfo("hum", (), (), "noise")])
+
+
+def test_dates_and_ratings_are_no_text():
+    result = result_of([[("x", "complaint", "a")]] * 2)
+    result.report("out.xlsx", ids=np.arange(2), dates=["31/01/2025"] * 2, ratings=["4 stars", "4,5"])
+    assert [row[1:4] for row in openpyxl.load_workbook("out.xlsx")["Reviews"].values][2] == (
+        1,
+        datetime(2025, 1, 31),
+        4.5,
+    )
+
+
+def test_a_flood_makes_no_problem_under_a_saved_analyser():
+    flood = ["I cannot reset my password, and so I have no way to see any of my orders."] * 200
+    for name, texts, option in (("first", TEXTS, "--save-model"), ("next", TEXTS + flood, "--model")):
+        Path(f"{name}.txt").write_text("\n".join(texts))
+        analyze(f"{name}.txt --summary {name}.json {option} a.mcx")
+    first, later = (json.loads(Path(f"{name}.json").read_bytes())["themes"] for name in ("first", "next"))
+    assert [each["reviews"] for each in first] == [each["reviews"] for each in later]
 
 
 @pytest.mark.filterwarnings("default")

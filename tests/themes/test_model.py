@@ -150,7 +150,7 @@ def test_bad_settings_are_named(params, error, message):
         ("frame.csv", "Pay;salary\r\n;bonus\r\nBosses;my manager never listens, and shouts\r\nHours;\r\n"),
         (
             "frame.csv",
-            'Key words,Theme,Status\n"salary, bonus",Pay,done\n"my manager never listens, and shouts",Bosses,\n,Hours,\n',
+            'Terms,Theme,Seen\n"salary, bonus",Pay,x\n"my manager never listens, and shouts",Bosses,\n,Hours,\n',
         ),
         ("frame.tsv", "Pay\tsalary\nBosses\tmy manager never listens, and shouts\nPay\tbonus\nHours\t\n"),
     ],
@@ -166,5 +166,10 @@ def test_a_frame_from_a_workbook_a_data_frame_or_names_alone(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "frame.xlsx")
     assert as_frame(tmp_path / "frame.xlsx") == as_frame(pd.DataFrame(rows)) == FRAME
-    (tmp_path / "names.txt").write_text("Pay\n\nHours\n")
-    assert as_frame(tmp_path / "names.txt") == as_frame(("Pay", "Hours")) == {"Pay": [], "Hours": []}
+    (tmp_path / "names.txt").write_text("Pay\n\nLabels\nHours\n")
+    assert (
+        as_frame(tmp_path / "names.txt")
+        == as_frame(("Pay", "Labels", "Hours"))
+        == {"Pay": [], "Labels": [], "Hours": []}
+    )
+    assert as_frame(pd.Series(FRAME)) == FRAME
