@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +10,14 @@ from peers import distilbert_signs
 from sklearn.metrics import precision_recall_fscore_support
 from tables import main
 
+from mcx._archive import bundled_arrays
 from mcx._types import KINDS
 from mcx.evaluation import calibration_error
 from mcx.evaluation.table import Table
 from mcx.statements.judgements import CLASSES
 from mcx.statements.learning import corrected_model
 from mcx.statements.model import StatementModel
-from mcx.statements.network import Network
+from mcx.text.pieces import PieceTable
 from mcx.text.tokens import tokenize
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -31,11 +31,8 @@ DRAWS = 5
 
 
 def trial_model():
-    bundled = StatementModel.pretrained()
     with np.load(work_folder() / "trial-judge.npz") as arrays:
-        return replace(
-            bundled, judge=Network.from_state(dict(arrays), bundled.pieces, len(CLASSES), pooled=True)
-        )
+        return StatementModel.of(PieceTable.pretrained(), bundled_arrays("splitter"), dict(arrays))
 
 
 def kind_of(example):

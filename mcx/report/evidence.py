@@ -70,7 +70,10 @@ class Evidence:
 
         def merit(exhibit: Exhibit) -> float:
             words = _word_starts(exhibit.quote)
-            return exhibit.merit + 0.4 * len(words & name) / max(1, len(name)) + 0.1 * bool(words & terms)
+            fit = 0.4 * len(words & name) / max(1, len(name)) + 0.1 * bool(words & terms)
+            return (
+                exhibit.merit + fit - 0.3 * (not "".join(words).isascii())
+            )  # as with a site's own foreign notice
 
         return sorted(self.exhibits[theme, kind], key=lambda each: -merit(each))
 

@@ -16,8 +16,8 @@ from mcx.statements.judgements import fingerprints
 from mcx.statements.model import StatementModel
 from mcx.text.tokens import tokenize
 
-DRIFT_PENALTY = 100.0
-NETWORK_RIDGE, WORDS_RIDGE = 10.0, 1.0
+DRIFT_PENALTY = 300.0
+NETWORK_RIDGE, WORDS_RIDGE = 100.0, 0.1
 FLOOR = 1e-4  # of the network's probabilities, so that no correction has to undo a certainty
 
 

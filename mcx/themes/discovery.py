@@ -16,7 +16,7 @@ from mcx.themes.clustering import NEAR, nearest
 from mcx.themes.description import described
 from mcx.themes.frame import LONGEST_KEYWORD, Frame
 from mcx.themes.geometry import cosines, groups, sums, unit
-from mcx.themes.items import ANY, NEITHER, STRENGTH, TROUBLE, Items
+from mcx.themes.items import ANY, NEITHER, STRENGTH, TROUBLE, WISH, Items
 from mcx.themes.keywords import Keywords
 from mcx.themes.naming import SPECIFIC, Wording
 from mcx.themes.space import Space
@@ -24,7 +24,7 @@ from mcx.themes.themeset import DOUBT, FOUND, FRAMED, LOOSE, NO_THEME, Prototype
 
 FEWEST_TEXTS = 50  # to discover themes in, unless their number is given
 # Each side is clustered alone, so praise swamps nothing.
-MOST_ITEMS = {TROUBLE: 9000, STRENGTH: 4000, ANY: 9000}
+MOST_ITEMS = {TROUBLE: 9000, WISH: 3000, STRENGTH: 4000, ANY: 9000}
 # Few items teach their words little, so they lie further from their prototypes: numbers of items, and their floors.
 FLOOR_BY_SIZE = (600, 3000), (0.37, NEAR)
 FEWEST_MEMBERS, LEAST_SHARE = 4, 0.0015  # of the texts, for a discovered theme
@@ -36,7 +36,8 @@ FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
 FRAME_REACH = 0.32  # a discovered theme that is this near a theme of the frame is part of it
 FRAME_ALONE_REACH = 0.22
-LEADING_NAMES, LEAST_RATING = 3, 1.8
+LEADING_NAMES, LEAST_RATING = 3, 2.2
+MOST_DOUBT = 0.4  # the mean, of a theme's items. Beyond it they are rather facts
 NAME_PULL = 0.5
 # The mean cosine at which prototypes are one theme, once they have moved towards their names.
 SAME_NAMED = 0.59
@@ -151,9 +152,10 @@ def _with_discovered(themes: ThemeSet, wording: Wording, count: int | None, fewe
     for (side, most), size, share in zip(MOST_ITEMS.items(), sizes, shares, strict=True):
         if not size:
             continue
-        rows = np.flatnonzero(items.sides == side)
+        # People wish for what they lack, so wishes help to show where the troubles lie.
+        rows = np.flatnonzero((items.sides == side) | ((items.sides == WISH) & (side == TROUBLE)))
         sample = wording.encoded.vectors[
-            rows[np.linspace(0, size, min(size, most), endpoint=False).astype(int)]
+            rows[np.linspace(0, len(rows), min(len(rows), most), endpoint=False).astype(int)]
         ]
         if count:
             vectors = clustering.counted_prototypes(sample, share)
@@ -189,6 +191,7 @@ def _nameable(vectors: Array, free: Array, side: int, wording: Wording, fewest: 
         if best := phrases[:LEADING_NAMES]:
             names[row] = np.mean([each.vector for each in best], axis=0)
             named[row] = side == ANY or np.mean([each.rating for each in best]) >= LEAST_RATING
+    named &= np.bincount(members + 1, items.doubts - MOST_DOUBT, len(vectors) + 1)[1:] <= 0
     vectors = unit(vectors + NAME_PULL * unit(names))
     labels = np.full(len(vectors) + 1, -1)  # the last serves the items that are near none
     chosen = np.flatnonzero(free & named)

@@ -7,15 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mcx._ext.presence import distinct_terms
-from mcx._types import KINDS, Array, tokens_in
+from mcx._types import Array, tokens_in
 from mcx.statements.judgements import COMPLAINT, PRAISE, REQUEST, Judgements, fingerprints
 from mcx.statements.splitting import spans_of
 from mcx.text.respelling import respelled
 from mcx.text.tokens import Tokens
 
-# A discovered theme holds either troubles or strengths, so that its name can say which. A side of ANY holds all.
-TROUBLE, STRENGTH, ANY, NEITHER = range(4)
-_SIDE_OF_KIND = np.array([{"praise": STRENGTH, "other": NEITHER}.get(kind, TROUBLE) for kind in KINDS])
+# A discovered theme holds one side, so that its name can say which. ANY holds all. They are in the order of KINDS.
+TROUBLE, WISH, STRENGTH, NEITHER, ANY = range(5)
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,11 @@ class Items:
     @classmethod
     def of_statements(cls, judgements: Judgements) -> Self:
         (kinds, general), shares = judgements.kinds(), judgements.probabilities
-        sides = _SIDE_OF_KIND[kinds]
-        sure = np.select(
-            [sides == TROUBLE, sides == STRENGTH],
-            [shares[:, COMPLAINT] + shares[:, REQUEST], shares[:, PRAISE]],
-            1,
+        wanting = shares[:, COMPLAINT] + shares[:, REQUEST]
+        doubts = 1 - np.select([kinds <= WISH, kinds == STRENGTH], [wanting, shares[:, PRAISE]], 1)
+        return cls(
+            judgements.tokens, judgements.spans, kinds.astype(np.int64), general, doubts.astype(np.float32)
         )
-        return cls(judgements.tokens, judgements.spans, sides, general, (1 - sure).astype(np.float32))
 
     @classmethod
     def of_texts(cls, tokens: Tokens) -> Self:

@@ -18,7 +18,7 @@ from mcx.statements.splitting import NEGATORS, spans_of
 from mcx.text.pieces import PieceTable
 from mcx.text.stems import stem_function
 from mcx.themes.geometry import groups
-from mcx.themes.items import STRENGTH, TROUBLE, Items
+from mcx.themes.items import STRENGTH, TROUBLE, WISH, Items
 from mcx.themes.space import Encoded, Space
 from mcx.themes.words import FUNCTION, SUBJECT, TOPIC, VERDICT
 
@@ -26,10 +26,11 @@ LONGEST_NAME = 6  # tokens
 CANDIDATES, KEPT_NAMES = 60, 8  # for each group
 KEY_TERMS = 6
 BEST_RATING = 3
+FLUKE, FLUKE_ITEMS = 0.04, 25  # what each further word costs, in a phrase that only one item of so many holds
 # Besides a word with content, a name may start with one of the first of these, and end with one of the second.
 _OPENERS = "no not never cannot unable too keeps need needs more lack takes".split()
 _PARTICLES = "in up out off down back".split()
-_SAYS_SIDE = {TROUBLE: [COMPLAINT, REQUEST], STRENGTH: [PRAISE]}
+_SAYS_SIDE = {TROUBLE: COMPLAINT, WISH: REQUEST, STRENGTH: PRAISE}
 
 
 class Taste(NamedTuple):
@@ -37,7 +38,7 @@ class Taste(NamedTuple):
 
     support: float  # times the logarithm of the number of items that hold it
     rating: float  # times the namer's rating of it
-    verdict: float  # times the probability that it is, by itself, a complaint or praise as the group is
+    verdict: float  # times the probability that it is, by itself, of the group's kind
     lengths: tuple[float, ...]  # for having 1, 2, ... tokens
 
 
@@ -83,8 +84,10 @@ class Wording:
             0, BEST_RATING
         )
         scores += taste.support * np.log(counts) + np.take(taste.lengths, np.diff(bounds) - 1)
-        for side, classes in _SAYS_SIDE.items():
-            scores += taste.verdict * (sides[owners] == side) * softmax(logits)[:, classes].sum(axis=1)
+        flukes = (counts < 2) * (np.bincount(labels + 1)[owners + 1] >= FLUKE_ITEMS)
+        scores -= FLUKE * flukes * (np.diff(bounds) - 1)
+        for side, said in _SAYS_SIDE.items():
+            scores += taste.verdict * (sides[owners] == side) * softmax(logits)[:, said]
         ranked: list[list[Phrase]] = [[] for _ in centres]
         for row in np.argsort(-scores, kind="stable").tolist():
             if len(found := ranked[owners[row]]) < KEPT_NAMES:

@@ -14,7 +14,7 @@ from mcx.statements.judgements import COMPLAINT, Judgements
 from mcx.statements.model import StatementModel
 from mcx.statements.splitting import spans_of
 from mcx.themes.geometry import groups, lengths, sums, unit
-from mcx.themes.items import NEITHER, TROUBLE, Items
+from mcx.themes.items import NEITHER, STRENGTH, Items
 from mcx.themes.words import SUBJECT, TOPIC, Lexicon, Words
 
 FEWEST_USES = 2  # items that hold a word, for the file to teach anything about it
@@ -147,7 +147,7 @@ def _subject_damping(judgements: Judgements) -> Array:
 def _background(judgements: Judgements) -> Array:
     """The share of praise and facts that hold each word."""
     statements = Items.of_statements(judgements)
-    presence = statements[statements.sides != TROUBLE].presence()
+    presence = statements[np.isin(statements.sides, (STRENGTH, NEITHER))].presence()
     return np.bincount(presence.indices, minlength=presence.shape[1]) / (presence.shape[0] + 10 * PRIOR_ITEMS)
 
 

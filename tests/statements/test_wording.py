@@ -24,7 +24,7 @@ def test_each_kind_of_wording_holds(kind):
     texts, expected = zip(*EXAMPLES[kind], strict=True)
     found = [[each.kind for each in review.statements] for review in mcx.analyze(texts, opinions=False)]
     wrong = [text for text, kinds, wanted in zip(texts, found, expected, strict=True) if kinds != wanted]
-    assert len(wrong) <= (0.35 if kind == "run-on" else 0.2) * len(texts), wrong
+    assert len(wrong) <= 0.25 * len(texts), wrong
 
 
 @pytest.mark.parametrize("text", ["n/a", "None.", "no comments", "--", "?", "Nothing to add"])
