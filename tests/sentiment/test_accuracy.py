@@ -56,7 +56,7 @@ def test_three_classes(corpora):
 
 def test_the_bundled_model(corpora, pretrained):
     domains = [corpora[name] for name in BLITZER]
-    assert np.mean([pretrained.score(*corpus) for corpus in domains]) >= 0.845
+    assert np.mean([pretrained.score(*corpus) for corpus in domains]) >= 0.88
     adapted = [pretrained.adapt(corpus.texts) for corpus in domains]
-    assert np.mean([model.score(*corpus) for model, corpus in zip(adapted, domains, strict=True)]) >= 0.875
+    assert np.mean([model.score(*corpus) for model, corpus in zip(adapted, domains, strict=True)]) >= 0.895
     assert all(set(model.predict(["no complaints", "not bad at all"])) == {"positive"} for model in adapted)
