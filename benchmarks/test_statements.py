@@ -1,10 +1,11 @@
-"""Statements against DistilBERT, and themes against MiniLM with k-means, on real reviews of an app."""
+"""Statements against DistilBERT, and themes against MiniLM, on real reviews of an app."""
+
+from functools import partial
 
 import pandas as pd
 import pytest
 import torch
 from peers import PRECISIONS, distilbert_signs, minilm_vectors
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import mcx
@@ -12,6 +13,10 @@ from mcx.statements.model import StatementModel
 from mcx.text.tokens import tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
+
+PEER_STEP = (
+    20  # MiniLM would take many minutes on all the reviews, and its time is in proportion to their number
+)
 
 
 @pytest.fixture(scope="module")
@@ -50,17 +55,14 @@ def test_themes(reviews, timed, seconds, record):
         detail="sentiment, statements and themes",
     )
     for precision in PRECISIONS:
-        minilm_vectors(reviews[:200], precision)
+        minilm_vectors(reviews[:100], precision)
         with threadpool_limits(2):
-            theirs = seconds(
-                lambda precision=precision: KMeans(25, n_init=1).fit(minilm_vectors(reviews, precision)),
-                rounds=1,
-            )
-        name = f"`ThemeModel` on 25,000 reviews, 2 threads, against MiniLM in {precision} with k-means"
+            theirs = PEER_STEP * seconds(partial(minilm_vectors, reviews[::PEER_STEP], precision), rounds=1)
+        name = f"`ThemeModel` on 25,000 reviews, 2 threads, against MiniLM in {precision}"
         record(
             name,
             theirs / ours,
             at_least=50,
             peer="sentence-transformers",
-            detail=f"{ours:.2f} s against {theirs:.0f} s",
+            detail=f"{ours:.2f} s against {theirs:.0f} s, projected from one review in {PEER_STEP}, before any k-means",
         )
