@@ -36,7 +36,9 @@ FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
 FRAME_REACH = 0.32  # a discovered theme that is this near a theme of the frame is part of it
 FRAME_ALONE_REACH = 0.22
-LEADING_NAMES, LEAST_RATING = 3, 2.2
+LEADING_NAMES = 3
+# Their mean rating, for a cluster to be a theme. A wish is often named by a bare thing, which rates lower.
+LEAST_RATING = {TROUBLE: 2.2, WISH: 1.8, STRENGTH: 2.2, ANY: -np.inf}
 MOST_DOUBT = 0.4  # the mean, of a theme's items. Beyond it they are rather facts
 NAME_PULL = 0.5
 # The mean cosine at which prototypes are one theme, once they have moved towards their names.
@@ -190,7 +192,7 @@ def _nameable(vectors: Array, free: Array, side: int, wording: Wording, fewest: 
     for row, phrases in enumerate(ranked):
         if best := phrases[:LEADING_NAMES]:
             names[row] = np.mean([each.vector for each in best], axis=0)
-            named[row] = side == ANY or np.mean([each.rating for each in best]) >= LEAST_RATING
+            named[row] = np.mean([each.rating for each in best]) >= LEAST_RATING[side]
     named &= np.bincount(members + 1, items.doubts - MOST_DOUBT, len(vectors) + 1)[1:] <= 0
     vectors = unit(vectors + NAME_PULL * unit(names))
     labels = np.full(len(vectors) + 1, -1)  # the last serves the items that are near none
