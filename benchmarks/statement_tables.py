@@ -117,7 +117,10 @@ def wording_table():
             [each.kind for each in table.of_text(row)] == kinds for row, (_, kinds) in enumerate(pairs)
         )
         rows.append([name, right, len(pairs)])
-    note = "Model-written examples that are in no training file. Right means every cut and every kind."
+    note = (
+        "Model-written examples that are in no training file. Right means every cut and every kind."
+        " Development figures: earlier failures on them guided the training."
+    )
     return Table("Kinds of wording", ["Wording", "Right", "Of"], rows, note)
 
 
