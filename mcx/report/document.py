@@ -14,7 +14,7 @@ from mcx._errors import AdaptationWarning, DataWarning
 from mcx._files import replacing
 from mcx._types import StrPath
 from mcx.analysis import naming
-from mcx.analysis.batches import is_missing
+from mcx.analysis.batches import Batch, is_missing
 from mcx.analysis.highlight import printable
 from mcx.analysis.result import Analysis
 from mcx.report.columns import Column, Dates, Groups, Ratings
@@ -60,7 +60,7 @@ class Report:
             columns["ratings"] = Ratings(self._names["ratings"])
         ledger = Ledger(list(columns.values()), int, aspects)
         for batch, findings in self._parts:
-            own = {name: each[batch.first_row :][: len(batch.texts)] for name, each in self._cells.items()}
+            own = self._cells_of(batch)
             ledger.add(batch, findings, [own[name] for name in columns], own.get("ids"))
         with noting() as remarks:
             warnings.simplefilter("always", DataWarning)
@@ -109,13 +109,17 @@ class Report:
         style = "width:100%;height:760px;border:0"
         return f'<iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
+    def _cells_of(self, batch: Batch) -> dict[str, list[Any]]:
+        rows = slice(batch.first_row, batch.first_row + len(batch.texts))
+        return {name: cells[rows] for name, cells in self._cells.items()}
+
     def _write_workbook(self, file: Any) -> None:
         from mcx.report.workbook import open_workbook, within_limits
 
-        batches = []
-        for batch, _ in self._parts:
-            kept = (each[batch.first_row :] for each in self._cells.values())
-            batches.append(replace(batch, cells=list(zip(batch.texts, *kept, strict=False))))
+        batches = [
+            replace(batch, cells=list(zip(batch.texts, *self._cells_of(batch).values(), strict=True)))
+            for batch, _ in self._parts
+        ]
         themes = list(dict.fromkeys(name for _, findings in self._parts for name in findings.catalogue.names))
         with open_workbook(
             file, list(self._names.values()), list(self._overview.columns.values()), themes, int

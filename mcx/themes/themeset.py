@@ -80,7 +80,8 @@ class ThemeSet:
             rows = rows[~np.isin(texts, self.floods)[items.owners()[rows]]]
         if not self.catalogue or not len(rows):
             return ThemeTable.empty(len(items))
-        scores = self.scores(self.space.encode(items[rows]), items[rows])
+        chosen = items[rows]
+        scores = self.scores(self.space.encode(chosen), chosen)
         owners, themes = np.nonzero(scores > -np.inf)
         order = np.lexsort((-scores[owners, themes], owners))
         return ThemeTable(
