@@ -6,6 +6,7 @@ Each name loads its module on first use, so importing mcx costs almost nothing.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from mcx._forks import importing as _importing
 from mcx._version import __version__ as __version__
 
 if _TYPE_CHECKING:
@@ -21,6 +22,7 @@ if _TYPE_CHECKING:
     from mcx._types import Span as Span
     from mcx._types import Statement as Statement
     from mcx.analysis.analyzer import Analyzer as Analyzer
+    from mcx.analysis.joining import join_columns as join_columns
     from mcx.analysis.pipeline import analyze as analyze
     from mcx.analysis.pipeline import iter_analyze as iter_analyze
     from mcx.crf.estimator import CRF as CRF
@@ -58,17 +60,18 @@ _HOMES = {
     "analyze": "analysis.pipeline",
     "cooccurrence": "_cooccurrence",
     "iter_analyze": "analysis.pipeline",
+    "join_columns": "analysis.joining",
     "load": "_archive",
 }
 __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name in _SUBMODULES:
-        return _import_module(f"mcx.{name}")
-    if name in _HOMES:
-        return getattr(_import_module(f"mcx.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'mcx' has no attribute {name!r}")
+    if name not in _HOMES and name not in _SUBMODULES:
+        raise AttributeError(f"module 'mcx' has no attribute {name!r}")
+    with _importing:
+        module = _import_module(f"mcx.{_HOMES.get(name, name)}")
+    return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
 
 
 def __dir__() -> list[str]:

@@ -5,11 +5,11 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array
 
 from mcx._ext import pairs
+from mcx._machine import free_memory
 from mcx._parallel import balanced_ranges, map_blocks, stream_blocks
 from mcx._sparse import as_canonical_csr, index_type, sorted_csr
 from mcx._types import Array, bounds_of
@@ -119,7 +119,7 @@ class _Rows:
     def refuse_if_too_large(self, terms: Array, final_copies: int) -> None:
         ceilings = bounds_of(self.ceilings[terms])
         cell = self.dtype.itemsize + np.dtype(index_type(final_copies * ceilings[-1])).itemsize
-        free = psutil.virtual_memory().available
+        free = free_memory()
         if (1 + final_copies) * cell * int(ceilings[-1]) <= free:
             return
         # Rows are sampled in proportion to their ceilings, so their mean fullness estimates the whole.

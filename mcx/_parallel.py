@@ -4,7 +4,6 @@ Work is cut by the data and merged in order, so no result depends on the number 
 Each call starts its own threads, since a pool inherited through fork would hang.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mcx._machine import cores
 from mcx._types import Array
 
 Block = TypeVar("Block")
@@ -29,8 +29,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}")
     if n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, cores + 1 + int(n_jobs))
+    return max(1, cores() + 1 + int(n_jobs))
 
 
 def stream_blocks(

@@ -58,6 +58,8 @@ class Statement(NamedTuple):
         Whether it is only a verdict on the whole, with nothing to act on, such as "Never again".
     themes : list of str
         The names of its themes, the best first; empty if it fits none.
+    column : str or None
+        The column that it stands in, if the text was joined from columns.
     """
 
     span: Span
@@ -65,6 +67,15 @@ class Statement(NamedTuple):
     confidence: float
     general: bool
     themes: list[str]
+    column: str | None = None
+
+
+class Heading(NamedTuple):
+    """A column of text."""
+
+    name: str
+    holds: str | None = None  # one of KINDS, if its heading or the user says so
+    question: str | None = None  # where a survey has one beside the name
 
 
 class ThemeInfo(NamedTuple):
@@ -155,9 +166,7 @@ class OpinionTable:
         spans, none = np.zeros((0, 2), np.int32), (np.zeros(0, np.int8), np.zeros(0), np.zeros(0, bool))
         return cls(np.zeros(n_texts + 1, np.int64), spans, spans, spans, *none)
 
-    def of_texts_in(self, mask: Array) -> "OpinionTable":
-        """The same table without the opinions of the other texts."""
-        kept = mask[owners_of(self.bounds)]
+    def where(self, kept: Array) -> "OpinionTable":
         _, *columns = vars(self).values()
         return OpinionTable(bounds_of(kept)[self.bounds], *(column[kept] for column in columns))
 

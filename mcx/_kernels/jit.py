@@ -10,7 +10,17 @@ from typing import Any
 
 from numba import njit
 
+from mcx._forks import awaited_by_forks
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# Numba holds these private locks while it compiles a kernel or loads one, the second outside the first.
+with suppress(ImportError, AttributeError):
+    from llvmlite.binding.ffi import lib
+    from numba.core.compiler_lock import global_compiler_lock
+
+    awaited_by_forks(lib._lock._lock)
+    awaited_by_forks(global_compiler_lock._lock)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -10,7 +10,7 @@ from mcx._archive import State
 from mcx._estimator import Estimator
 from mcx._parallel import thread_count
 from mcx._types import StrPath, ThemeInfo
-from mcx.analysis.batches import check_collection, in_batches
+from mcx.analysis.batches import batches_of
 from mcx.analysis.corrections import corrected
 from mcx.analysis.models import Models
 from mcx.analysis.naming import Groups
@@ -79,12 +79,12 @@ class Analyzer(Estimator):
         Analyzer
             This one. On the same texts it gives the results of `mcx.analyze`.
         """
-        check_collection(texts)
+        batches = batches_of(texts)
         thread_count(self.n_jobs)
         models = Models.load(
             self.sentiment_model, self.target_model, self.neutral, self.opinions, self.themes
         )
-        self._models = models.prepared(Sample(in_batches(zip(texts)), self.seed).texts(), True, self.n_jobs)
+        self._models = models.prepared(Sample(batches, self.seed).texts(), True, self.n_jobs)
         return self
 
     def analyze(self, texts: Iterable[str | None]) -> Analysis:
@@ -101,8 +101,7 @@ class Analyzer(Estimator):
             A text's result does not depend on the others. The results of separate calls add up with ``+``.
         """
         self._require_fitted()
-        check_collection(texts)
-        return analysis_of(texts, list(in_batches(zip(texts))), self._models, self.n_jobs)
+        return analysis_of(texts, list(batches_of(texts)), self._models, self.n_jobs)
 
     def iter_analyze(self, texts: Iterable[str | None], *, groups: Groups | None = None) -> AnalysisStream:
         """Yield the results of `analyze` in order, reading only a few batches ahead.
@@ -117,8 +116,7 @@ class Analyzer(Estimator):
         AnalysisStream
         """
         self._require_fitted()
-        check_collection(texts)
-        return AnalysisStream(run_batches(self._models, in_batches(zip(texts)), self.n_jobs), groups)
+        return AnalysisStream(run_batches(self._models, batches_of(texts), self.n_jobs), groups)
 
     def update(
         self,

@@ -1,11 +1,23 @@
 """Rows on their way through the pipeline, a batch at a time."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mcx._types import Array, Catalogue, OpinionTable, Statement, StatementTable, ThemeTable, owners_of
+from mcx._frames import texts_in
+from mcx._types import (
+    Array,
+    Catalogue,
+    Heading,
+    OpinionTable,
+    Statement,
+    StatementTable,
+    ThemeTable,
+    owners_of,
+)
+from mcx.tables.cells import as_text
+from mcx.text.sections import column_at, join_cells
 from mcx.text.tokens import MAX_TEXT_LENGTH
 
 BATCH_ROWS = 5000
@@ -25,6 +37,13 @@ class Batch:
         texts = [text or "" for text in self.texts]
         places = zip(owners_of(bounds).tolist(), *spans.T.tolist(), strict=True)
         return [texts[owner][start:end] for owner, start, end in places]
+
+    def columns(self, table: StatementTable) -> list[str | None]:
+        """The name of each statement's column, where its text was joined from columns."""
+        if set(map(type, self.texts)) <= {str, type(None)}:
+            return [None] * len(table.kinds)
+        places = zip(owners_of(table.bounds).tolist(), table.spans[:, 0].tolist(), strict=True)
+        return [column_at(self.texts[owner], start) for owner, start in places]
 
 
 @dataclass(frozen=True)
@@ -81,12 +100,21 @@ def in_batches(rows: Iterable[Sequence[Any]], first_row: int = 0) -> Iterator[Ba
         yield Batch(first_row, texts, cells)
 
 
-def check_collection(texts: object) -> None:
-    """Refuse things that can be iterated, but not into texts."""
-    if isinstance(texts, str | bytes):
-        raise TypeError("texts must be a list of texts, not a single string; wrap it as [text]")
-    if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
-        raise TypeError(f"texts must be a list or one column of texts, not a {type(texts).__name__}")
+def joined_rows(rows: Iterable[Sequence[Any]], headings: tuple[Heading, ...]) -> Iterable[Sequence[Any]]:
+    """Make one text of the cells that each row starts with, which the `headings` name."""
+    width = len(headings)
+    if width == 1 and not headings[0].holds:
+        return (row if type(row[0]) is str else (_cell_text(row[0]), *row[1:]) for row in rows)
+    return ((join_cells(list(map(_cell_text, row[:width])), headings), *row[width:]) for row in rows)
+
+
+def _cell_text(cell: Any) -> str | None:
+    return None if is_missing(cell) else as_text(cell)
+
+
+def batches_of(texts: Iterable[str | None]) -> Iterator[Batch]:
+    """Check at once that `texts` is a collection, and then read it as it is needed."""
+    return in_batches(zip(texts_in(texts)))
 
 
 def is_blank(text: str | None) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mcx._frames import plain
 from mcx._types import KINDS
 from mcx.analysis.batches import is_missing
 from mcx.analysis.models import Models
@@ -54,7 +55,7 @@ def _one_each(values: Iterable[Any] | None, count: int, name: str) -> dict[int, 
         return {}
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a list with one entry for each text, not {values!r:.40}")
-    listed = list(values)
+    listed = list(plain(values))
     if len(listed) != count:
         raise ValueError(f"there are {count:,} texts but {len(listed):,} {name}")
     given = {row: value for row, value in enumerate(listed) if not is_missing(value)}

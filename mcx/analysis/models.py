@@ -11,10 +11,10 @@ import numpy as np
 
 from mcx._archive import State, load_as, require
 from mcx._parallel import map_blocks
-from mcx._types import Catalogue, OpinionTable, StatementTable, StrPath, ThemeTable
+from mcx._types import Catalogue, OpinionTable, StatementTable, StrPath, ThemeTable, owners_of
 from mcx.analysis.batches import Findings, is_blank
 from mcx.sentiment.classifier import SentimentClassifier
-from mcx.sentiment.languages import find_language
+from mcx.sentiment.languages import is_english
 from mcx.statements.model import StatementModel
 from mcx.targets.domain import FEWEST_TO_ADAPT
 from mcx.targets.extractor import TargetExtractor
@@ -60,7 +60,7 @@ class Models:
                 " train it with one, or use the bundled model"
             )
         finder = _resolve(TargetExtractor, extractor, "target_model") if opinions else None
-        if find_language(classifier.language).stemmer == "english":
+        if is_english(classifier.language):
             return cls(classifier, StatementModel.pretrained(), finder, _resolve_themes(themes))
         if themes is not None:
             raise ValueError(
@@ -70,7 +70,7 @@ class Models:
 
     def prepared(self, sample: Sequence[str], adapt: bool, n_jobs: int | None) -> Self:
         """Check that the models suit `sample`, and fit the themes. Only with `adapt` is anything learned from it."""
-        check_language(sample, self.sentiment.language)
+        check_language(sample, None if self.statements else self.sentiment.language)
         if not adapt:
             return replace(self, themes=self._fitted_themes(None))
         steps: list[Callable[[], Any]] = [
@@ -104,11 +104,15 @@ class Models:
         opinions = (
             self.extractor._extract(tokens, judgements) if self.extractor else OpinionTable.empty(len(texts))
         )
+        owners = owners_of(opinions.bounds)
+        answered = ~silent[owners]
+        if judgements and len(tokens.section_starts):
+            answered = judgements.in_answer(judgements.tokens.at_characters(owners, opinions.sentences[:, 0]))
         return Findings(
             self.sentiment.classes_.tolist(),
             np.where(silent, -1, probabilities.argmax(axis=1)).astype(np.int32),
             probabilities.max(axis=1).astype(np.float64),
-            opinions.of_texts_in(~silent),
+            opinions.where(answered),
             statements,
             themes,
             self.catalogue(),

@@ -47,7 +47,10 @@ class Namer:
             raise TypeError("groups must map each aspect's name to a list of the words for it")
         for name, members in (groups or {}).items():
             terms = [members] if isinstance(members, str) or not isinstance(members, Iterable) else members
-            for term in (name, *terms):
+            if not isinstance(name, str) or not name.strip():
+                raise ValueError(f"a group's name must be a word or phrase, not {name!r}")
+            # A name such as "Other" is all determiners, so it can only be a label.
+            for term in (*[name] * bool(_words(name)), *terms):
                 if not isinstance(term, str) or not _words(term):
                     raise ValueError(f"the group {name!r} holds {term!r}, which is not a word or phrase")
                 if self.groups.setdefault(_stems(_words(term)), name) != name:
@@ -61,7 +64,7 @@ class Namer:
             for size in range(len(stems), 0, -1):
                 for start in range(len(stems) - size, -1, -1):
                     if group := self.groups.get(stems[start : start + size]):
-                        return "".join(_stems(_words(group))), group
+                        return "".join(_stems(_words(group))) or f"({group})", group
         return (key, spelling) if nominal else (GENERAL, "")
 
 

@@ -1,6 +1,6 @@
 """Analyse texts: all at once, or as a stream."""
 
-import marshal
+import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from mcx._parallel import stream_blocks, thread_count
 from mcx._types import StrPath
-from mcx.analysis.batches import Batch, check_collection, in_batches
+from mcx.analysis.batches import Batch, batches_of, in_batches
 from mcx.analysis.models import Models
 from mcx.analysis.naming import Groups
 from mcx.analysis.result import Analysis, AnalysisStream, Part
@@ -35,7 +35,7 @@ def analyze(
     ----------
     texts : iterable of str
         A blank or missing text (None, NaN) gives a result with no sentiment, so that rows stay aligned.
-        So does a non-answer, such as "N/A".
+        So does a non-answer, such as "N/A". `join_columns` makes the texts of several columns.
     n_jobs : int, default=-1
         Threads to use; -1 is every core. The result does not depend on it.
     adapt : bool, default=True
@@ -70,9 +70,8 @@ def analyze(
     >>> result.aspects()[0].name
     'battery'
     """
-    check_collection(texts)
     thread_count(n_jobs)
-    batches = list(in_batches(zip(texts)))
+    batches = list(batches_of(texts))
     models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
     return analysis_of(texts, batches, models.prepared(Sample(batches, seed).texts(), adapt, n_jobs), n_jobs)
 
@@ -116,12 +115,11 @@ def iter_analyze(
     >>> stream.aspects()[0].criticism
     3
     """
-    check_collection(texts)
+    batches = batches_of(texts)
     thread_count(n_jobs)
     models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
 
     def parts() -> Iterator[Part]:
-        batches = in_batches(zip(texts))
         if not adapt:
             first = list(islice(batches, 1))
             yield from run_batches(
@@ -149,7 +147,7 @@ def run_batches(models: Models, batches: Iterable[Batch], n_jobs: int | None) ->
 
 def _copied(batches: Iterable[Batch], spool: IO[bytes]) -> Iterator[Batch]:
     for batch in batches:
-        content = marshal.dumps([text if text is None else str(text) for text in batch.texts])
+        content = pickle.dumps(batch.texts)
         spool.write(len(content).to_bytes(8) + content)
         yield batch
 
@@ -158,6 +156,6 @@ def _replayed(spool: IO[bytes]) -> Iterator[Batch]:
     def texts() -> Iterator[str | None]:
         spool.seek(0)
         while size := int.from_bytes(spool.read(8)):
-            yield from marshal.loads(spool.read(size))
+            yield from pickle.loads(spool.read(size))
 
     return in_batches(zip(texts()))

@@ -16,6 +16,7 @@ from mcx.analysis.summarizer import Summarizer
 from mcx.analysis.summary import rank_themes
 from mcx.analysis.theme_counts import ThemeCounts
 from mcx.analysis.themes import Themes, warn_if_undiscovered
+from mcx.text.sections import Joined, column_at
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -165,6 +166,7 @@ class Analysis(Sequence[Review]):
         title: str = "",
         day_first: bool | None = None,
         aspects: Groups | None = None,
+        rating_scale: str | None = None,
     ) -> "Report":
         """Make the report of ``mcx analyze``. Its rows are numbered as here, from 0.
 
@@ -180,6 +182,8 @@ class Analysis(Sequence[Review]):
             How to read a date such as "01/02/2024", if the others do not show it.
         aspects : dict, optional
             Your own aspects, as `aspects` takes them.
+        rating_scale : str, optional
+            Such as "1-5", "1-7", "nps" or "Poor,Fair,Good", if the ratings do not show it.
 
         Returns
         -------
@@ -189,7 +193,7 @@ class Analysis(Sequence[Review]):
         from mcx.report.document import Report  # the one import that points up
 
         columns = {"ids": ids, "groups": groups, "dates": dates, "ratings": ratings}
-        report = Report(self, columns, title, day_first, aspects)
+        report = Report(self, columns, title, day_first, aspects, rating_scale)
         if path is not None:
             report.save(path)
         return report
@@ -281,7 +285,10 @@ def _review(batch: Batch, findings: Findings, index: int) -> Review:
     row, text, code = batch.first_row + index, batch.texts[index], findings.sentiments[index]
     if code < 0:
         return Review(row, text, None, None, [], [])
-    points = findings.opinions.of_text(index), findings.statements_of(index)
+    statements = findings.statements_of(index)
+    if isinstance(text, Joined):
+        statements = [each._replace(column=column_at(text, each.span.start)) for each in statements]
+    points = findings.opinions.of_text(index), statements
     return Review(row, text, findings.classes[code], float(findings.probabilities[index]), *points)
 
 

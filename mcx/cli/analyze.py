@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from mcx.cli.options import INPUT_FILE, OUTPUT_FILE, jobs_option
+from mcx.cli.options import INPUT_FILE, OUTPUT_FILE, jobs_option, say
 from mcx.cli.reading import TABLE_FILE, reading_options
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -18,7 +18,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 @click.command(short_help="Find the top problems, requests and strengths in a file of reviews.")
-@click.argument("file", type=TABLE_FILE)
+@click.argument("files", nargs=-1, required=True, type=TABLE_FILE)
 @click.option(
     "-o",
     "--output",
@@ -30,6 +30,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 @click.option("--id-column", metavar="COLUMN", help="Cite each review by your own id.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Copy a column to the output. Repeatable.")
 @click.option("--group-by", metavar="COLUMN", help="Compare products, or any other groups.")
+@click.option("--group-by-file", is_flag=True, help="Compare the FILES.")
 @click.option("--date-column", metavar="COLUMN", help="Show what is new, rising or falling.")
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
 @click.option("--rating-column", metavar="COLUMN", help="Show what each problem costs in stars.")
@@ -44,6 +45,14 @@ _STYLES: dict[str, dict[str, Any]] = {
     help="Find opinions and aspects too, which takes most of the time.",
 )
 @reading_options
+@click.option(
+    "--complaint-column", metavar="NAME", multiple=True, help="Read a column that holds complaints."
+)
+@click.option("--request-column", metavar="NAME", multiple=True, help="Read a column that holds requests.")
+@click.option("--praise-column", metavar="NAME", multiple=True, help="Read a column that holds praise.")
+@click.option(
+    "--hints/--no-hints", default=True, help="Take a name such as cons as saying so.  [default: hints]"
+)
 @click.option("--sentiment-model", type=INPUT_FILE, help="A model from `mcx train sentiment`.")
 @click.option("--target-model", type=INPUT_FILE, help="A model from `mcx train targets`.")
 @click.option(
@@ -56,16 +65,18 @@ _STYLES: dict[str, dict[str, Any]] = {
 @click.option("--scheduler", metavar="ADDRESS", help="Run the models on this Dask cluster.")
 @click.option("--resume", is_flag=True, help="Go on from where an interrupted run stopped.")
 def analyze(**options: Any) -> None:
-    """Find the sentiment of each review in FILE, and its complaints, requests and praise.
+    """Find the sentiment of each review in the FILES, and its complaints, requests and praise.
 
-    FILE is CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, gzipped or not; - is standard input.
+    A file is CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain text, packed or not; - is standard input.
     """
+    from mcx.jobs.inputs import Inputs
     from mcx.jobs.job import Job
     from mcx.report.terminal import summary_lines
     from mcx.tables.source import Reading
 
-    reading = {field.name: options.pop(field.name) for field in fields(Reading)}
-    job = Job(reading=reading, **options)
+    options["reading"] = {field.name: options.pop(field.name) for field in fields(Reading)}
+    inputs = Inputs(**{field.name: options.pop(field.name) for field in fields(Inputs)})
+    job = Job(inputs, **options)
     bar = _ProgressBar()
     try:
         overview = job.run(bar.show)
@@ -79,7 +90,7 @@ def analyze(**options: Any) -> None:
     if written := [
         str(path) for path in (job.output, job.report, job.summary, job.save_model) if path and path != "-"
     ]:
-        click.echo(f"Wrote {' and '.join(written)}.", err=True)
+        say(f"Wrote {' and '.join(written)}.")
 
 
 def _paint(text: str, role: str) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mcx.cli.options import INPUT_FILE, OUTPUT_FILE
+from mcx.cli.options import INPUT_FILE, OUTPUT_FILE, say
 
 
 @click.command(short_help="Teach an analyser the statements that you corrected.")
@@ -33,5 +33,5 @@ def train(file: Path, model: Path, output: Path, encoding: str | None) -> None:
     counts = [len(each) - each.count(None) for each in (kinds, themes)]
     click.echo("Learned {:,} corrected kinds and {:,} corrected themes.".format(*counts), err=True)
     if new := [name for name in dict.fromkeys(themes) if name and name not in known]:
-        click.echo(f"New themes: {', '.join(map(repr, new))}.", err=True)
-    click.echo(f"Wrote {output}.", err=True)
+        say(f"New themes: {', '.join(map(repr, new))}.")
+    say(f"Wrote {output}.")

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from mcx._version import __version__
+from mcx.cli.options import say
 
 # Each command is "module of mcx.cli:attribute", imported only when it is needed.
 COMMANDS = {
@@ -57,12 +58,6 @@ def cli() -> None:
 
 cli.add_command(LazyGroup("train", table=TRAIN_COMMANDS, help="Train a model on your own data."))
 cli.add_command(LazyGroup("evaluate", table=EVALUATE_COMMANDS, help="Score a method on labelled corpora."))
-
-
-def say(message: object, prefix: str = "") -> None:
-    """Print one line on standard error. A message may quote a user's file, so it is made harmless."""
-    line = " ".join(str(message).split())
-    click.echo(prefix + "".join(char if char.isprintable() else "?" for char in line), err=True)
 
 
 class _Notes(logging.Handler):
@@ -113,11 +108,14 @@ def main(args: Sequence[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     # Being told to stop unwinds like Ctrl-C, so that no half-written file is left behind.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stops = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    stops = [each for each in stops if signal.getsignal(each) != signal.SIG_IGN]  # as under nohup
+    previous = {each: signal.signal(each, signal.default_int_handler) for each in stops}
     try:
         with _tuned_interpreter(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(message, "Warning: ")
             _run(args)
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for each, handler in previous.items():
+            signal.signal(each, handler)
         logger.removeHandler(notes)

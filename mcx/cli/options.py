@@ -28,6 +28,12 @@ def together(*options: Callable[..., Any]) -> Callable[..., Any]:
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
+def say(message: object, prefix: str = "") -> None:
+    """Print one line on standard error. A message may quote a user's file, so it is made harmless."""
+    line = " ".join(str(message).split())
+    click.echo(prefix + "".join(char if char.isprintable() else "?" for char in line), err=True)
+
+
 def print_tables(tables: Iterable["Table"], json_path: Path | None) -> None:
     """Print each table as soon as it is ready."""
     from mcx._files import replacing

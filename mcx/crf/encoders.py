@@ -10,6 +10,7 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._ext.attributes import ItemReader, column_keys, pack, unpack
 from mcx._ext.tables import StringTable
+from mcx._frames import plain
 from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.sequences import Sequences
 from mcx.crf.templates import Templates
@@ -202,7 +203,7 @@ def numbered(X: Any) -> Iterator[tuple[int, Any]]:
     """Yield each sequence with its number, as a list or an array of numbers."""
     if isinstance(X, str | bytes | Mapping) or is_matrix(X) or not isinstance(X, Iterable):
         raise ValueError(f"X must be a list of sequences, not {type(X).__name__}; put a single one in a list")
-    for index, sequence in enumerate(X):
+    for index, sequence in enumerate(plain(X)):
         if isinstance(sequence, list) or is_matrix(sequence):
             yield index, sequence
         elif type(sequence).__name__ == "ItemSequence":  # python-crfsuite's

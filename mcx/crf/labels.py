@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mcx._frames import plain
 from mcx._types import Array
 
 MAX_LABELS = 2048  # time and memory grow with the square of this
@@ -88,7 +89,7 @@ def in_step(sequences: Iterable[Any], y: Any, name: str = "y") -> Iterator[tuple
     """Pair sequences with their label lists, reading neither ahead of the other."""
     if isinstance(y, str) or not isinstance(y, Iterable):
         raise ValueError(f"{name} must hold a list of labels for each sequence, not {y!r:.60}")
-    pairs = zip_longest(sequences, y, fillvalue=_MISSING)
+    pairs = zip_longest(plain(sequences), plain(y), fillvalue=_MISSING)
     for paired, (sequence, labels) in enumerate(pairs):
         if sequence is _MISSING or labels is _MISSING:
             more = paired + 1 + sum(1 for _ in pairs)

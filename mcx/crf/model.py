@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from mcx._archive import State, require
+from mcx._forks import cached_property
 from mcx._parallel import stream_blocks, thread_count
 from mcx._types import Array, owners_of
 from mcx.crf.encoders import KINDS, Encoder, Numbered, encode_batches, length_of, numbered

@@ -1,10 +1,10 @@
 """Training data, and the weights that it gives rise to."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from mcx._forks import cached_property
 from mcx._kernels.jit import kernel
 from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.scores import value_at

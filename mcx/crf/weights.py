@@ -1,12 +1,12 @@
 """A trained CRF, with attributes and labels known only by number."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from mcx._archive import State, require, stored_array
+from mcx._forks import cached_property
 from mcx._kernels.simd import MAX_LANES, aligned_zeros, tile_for
 from mcx._types import Array, bounds_of, owners_of
 from mcx.crf.labels import MAX_LABELS

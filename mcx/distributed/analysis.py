@@ -10,6 +10,7 @@ from typing import Any
 
 import dask
 
+from mcx._files import blaming, hidden_beside
 from mcx._types import StrPath
 from mcx.analysis.analyzer import Analyzer
 from mcx.analysis.models import Models
@@ -29,7 +30,7 @@ def analyze(
     collection: Any,
     path: StrPath,
     *,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     keep: Sequence[str] = (),
     adapt: bool = True,
     sentiment_model: SentimentClassifier | StrPath | None = None,
@@ -53,8 +54,8 @@ def analyze(
     path : path
         A new or empty folder that the client and the workers share. It gets one Parquet file for each
         partition, and appears whole or not at all.
-    text_column : str, optional
-        By default it is found as ``mcx analyze`` finds it.
+    text_column : str or list of str, optional
+        Several are joined, as by `mcx.join_columns`. By default they are found as ``mcx analyze`` finds them.
     keep : list of str
         Columns to copy to the output.
     adapt, sentiment_model, target_model, seed, neutral, opinions, themes
@@ -90,8 +91,9 @@ def analyze(
         analyzer._require_fitted()
         models = analyzer._models
 
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
-    draft.mkdir()
+    draft = hidden_beside(target, f"{secrets.token_hex(4)}.tmp")
+    with blaming(path):
+        draft.mkdir()
     try:
         shared = dask.delayed(models, traverse=False)
         files = [draft / f"part-{number:0{len(str(len(placed)))}}.parquet" for number in range(len(placed))]
@@ -141,7 +143,7 @@ def _analyze_partition(
 ) -> Summary:
     summarizer = Summarizer(groups)
     classes = models.sentiment.classes_.tolist()
-    with open_writer(file, layout.columns[1:], classes, layout.types) as writer:
+    with open_writer(file, layout.keep, classes, layout.types) as writer:
         for batch in layout.batches(partition, first_row):
             findings = models.run(batch.texts)
             writer.write(batch, findings)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mcx._frames import plain
 from mcx._types import Array
 from mcx.sentiment.inputs import encode
 
@@ -98,7 +99,9 @@ def sentiment_in_domain(
     for name, (texts, labels) in domains.items():
         splits = StratifiedKFold(folds, shuffle=True, random_state=seed)
         classes, codes = encode(labels, len(texts), f"labels of {name}")
-        probabilities = cross_val_predict(classifier, list(texts), codes, cv=splits, method="predict_proba")
+        probabilities = cross_val_predict(
+            classifier, list(plain(texts)), codes, cv=splits, method="predict_proba"
+        )
         scores.append(score_probabilities(name, name, labels, probabilities, classes, seed))
     return scores
 
@@ -153,7 +156,7 @@ def _with_interval(figures: Array) -> tuple[float, tuple[float, float]]:
 
 def _columns(labels: Iterable[Any], probabilities: Array, classes: Iterable[Any]) -> Array:
     """Number each label by its column. A class that the model lacks gets a number beyond them."""
-    columns = {name: column for column, name in enumerate(classes)}
+    columns = {name: column for column, name in enumerate(plain(classes))}
     if probabilities.shape[1:] != (len(columns),) or not len(probabilities):
         raise ValueError(f"probabilities must have a row for each text and {len(columns)} columns")
     distinct, codes = encode(labels, len(probabilities), "labels")

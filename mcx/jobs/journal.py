@@ -4,7 +4,6 @@ A resumed run reads its input again and rewrites its output from the start. Only
 which is nearly all the time. So it ends with the same bytes in any format, and with the same report.
 """
 
-import glob
 import hashlib
 import io
 import logging
@@ -13,15 +12,16 @@ import struct
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import fields
 from itertools import chain
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from mcx._files import StandIn, hidden_beside
 from mcx._types import OpinionTable, StatementTable, StrPath, ThemeTable
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.models import Models
 from mcx.analysis.result import Part
+from mcx.text.sections import Joined
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Journal:
     """One entry for each batch. It is sealed with a hash of the settings, its texts and its content."""
 
     def __init__(self, output: StrPath, settings: Iterable[bytes]) -> None:
-        self.path = Path(f"{_hidden(output)}resume")
+        self.path, self._output = hidden_beside(output, "resume"), output
         self._settings = hashlib.sha256()
         for setting in settings:
             self._settings.update(hashlib.sha256(setting).digest())
@@ -49,7 +49,7 @@ class Journal:
         if saved and not resume:
             log.info("Starting from the first row; --resume would go on from where an earlier run stopped.")
         # Entries are overwritten in place, and equal work has equal size: forgetting --resume loses nothing.
-        with open(self.path, "r+b" if saved else "wb") as file:
+        with io.BufferedRandom(StandIn(self.path, "r+b" if saved else "w+b", self._output)) as file:
             unsaved: list[Batch] = []
             for batch in batches if saved and resume else ():
                 position = file.tell()
@@ -97,16 +97,8 @@ class Journal:
         seal = self._settings.copy()
         seal.update(np.fromiter(map(len, texts), dtype=np.int64).tobytes())
         seal.update("".join(texts).encode(errors="surrogatepass"))
+        seal.update(
+            repr([(text.headings, text.starts) for text in texts if isinstance(text, Joined)]).encode()
+        )
         seal.update(content)
         return seal.digest()[:16]
-
-
-def remove_drafts(output: StrPath) -> None:
-    """Delete what `replacing` had written when an earlier run was killed."""
-    for draft in glob.glob(glob.escape(_hidden(output)) + "[0-9a-f]" * 8 + ".tmp"):
-        os.unlink(draft)
-
-
-def _hidden(output: StrPath) -> str:
-    target = Path(output).resolve()
-    return str(target.with_name(f".{target.name[:100]}."))

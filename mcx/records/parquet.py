@@ -24,6 +24,7 @@ _STATEMENT = pa.struct(
         ("confidence", pa.float64()),
         ("general", pa.bool_()),
         ("themes", pa.list_(pa.string())),
+        ("column", pa.string()),
     ]
 )
 
@@ -99,6 +100,7 @@ def _statements(batch: Batch, findings: Findings) -> pa.ListArray:
         pa.array(table.confidences),
         pa.array(table.general),
         pa.ListArray.from_arrays(pa.array(themes.bounds.astype(np.int32)), names),
+        _strings(batch.columns(table)),
     ]
     return _lists(table.bounds, fields, _STATEMENT)
 

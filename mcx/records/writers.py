@@ -1,8 +1,6 @@
 """Write one record for each input row, as JSON Lines, CSV or Parquet."""
 
-import csv
 import gzip
-import io
 import json
 import math
 import os
@@ -26,6 +24,9 @@ LISTED_KINDS = {f"{kind}_statements": kind for kind in KINDS if kind != "other"}
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
 WORKBOOK = ".xlsx"  # it holds a report's figures too, so `mcx.report` writes it
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NEEDS_QUOTES = re.compile('[,;\t"\r\n]')  # in some countries a spreadsheet parts cells at semicolons
+# As UTF-8. Patterns that start with a literal are searched far faster than one with alternatives.
+_UNSAFE_IN_JSON = [re.compile(each) for each in (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xe2\x80[\xa8\xa9]")]
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -48,12 +49,21 @@ def output_format(path: StrPath) -> str:
 
 def kept_names(columns: Sequence[str]) -> list[str]:
     """The names of kept columns in the output, where some are taken."""
-    return [
-        f"input_{column}"
-        if column.lower() in (*FIELDS, *LISTED_KINDS, "review_themes")
-        else printable(column)
-        for column in columns
-    ]
+    ours, names = {*FIELDS, *LISTED_KINDS, "review_themes"}, []
+    for column in columns:
+        name = printable(column)
+        while name.lower() in ours or name in names or (name != column and name in columns):
+            name = f"input_{name}"
+        names.append(name)
+    return names
+
+
+def encoded_json(text: str) -> bytes:
+    """With escapes for a lone surrogate, for what a terminal would obey, and for what some take for a line's end."""
+    content = text.encode(errors="backslashreplace")
+    for pattern in _UNSAFE_IN_JSON:
+        content = pattern.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), content)
+    return content
 
 
 @contextmanager
@@ -104,9 +114,7 @@ class JsonLinesWriter:
                 for row, kept, text, code, probability, opinions, statements in zip(*columns, strict=True)
             ]
         )
-        for separator in "\x85\u2028\u2029":  # some readers take these for line ends
-            lines = lines.replace(separator, f"\\u{ord(separator):04x}")
-        self._file.write(lines.encode(errors="backslashreplace"))  # a lone surrogate becomes its JSON escape
+        self._file.write(encoded_json(lines))
 
     def _kept(self, batch: Batch) -> list[str]:
         if not self._keys:
@@ -151,9 +159,8 @@ class CsvWriter:
         )
 
     def _write_rows(self, rows: Any) -> None:
-        buffer = io.StringIO()
-        csv.writer(buffer).writerows(rows)
-        self._file.write(buffer.getvalue().encode(errors="replace"))
+        lines = (",".join(map(_csv_cell, cells)) + "\r\n" for cells in rows)
+        self._file.write("".join(lines).encode(errors="replace"))
 
 
 def _opinions_as_json(batch: Batch, findings: Findings) -> list[str]:
@@ -180,11 +187,13 @@ def _statements_as_json(batch: Batch, findings: Findings) -> list[str]:
         batch.excerpts(table.bounds, table.spans),
         *(each.tolist() for each in (*table.spans.T, table.kinds, table.confidences, table.general)),
         findings.themes.lists([quoted(name) for name in findings.catalogue.names]),
+        ["null" if name is None else quoted(name) for name in batch.columns(table)],
     )
     statements = [
         f'{{"start": {start}, "end": {end}, "text": {quoted(words)}, "kind": "{KINDS[kind]}", '
-        f'"confidence": {sure}, "general": {truth[general]}, "themes": [{", ".join(themes)}]}}'
-        for words, start, end, kind, sure, general, themes in zip(*columns, strict=True)
+        f'"confidence": {sure}, "general": {truth[general]}, "themes": [{", ".join(themes)}], '
+        f'"column": {column}}}'
+        for words, start, end, kind, sure, general, themes, column in zip(*columns, strict=True)
     ]
     return _json_lists(statements, table.bounds)
 
@@ -224,9 +233,21 @@ def _phrases(batch: Batch, findings: Findings, polarity: str) -> list[str]:
 def _json_cell(cell: Any) -> str:
     if isinstance(cell, str):
         return quoted(cell)
-    if isinstance(cell, float) and not math.isfinite(cell):
-        return "null"
-    return json.dumps(cell, ensure_ascii=False, default=as_text)
+    return json.dumps(_finite(cell), ensure_ascii=False, default=as_text)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, at any depth."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _csv_cell(cell: Any) -> str:
+    text = "" if cell is None else str(cell)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _inert(cell: Any) -> str | None:

@@ -1,8 +1,9 @@
 """The user's other columns: each row's group, date or rating, in four bytes."""
 
+import logging
+import re
 import warnings
 from array import array
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -10,10 +11,15 @@ import numpy as np
 
 from mcx._errors import DataWarning
 from mcx._types import Array
-from mcx.tables.cells import Unreadable, as_label, as_rating, label_key, rating_scale
+from mcx.tables.cells import Unreadable, as_label, label_key
 from mcx.tables.dates import as_day
+from mcx.tables.ratings import Scale
+
+log = logging.getLogger(__name__)
 
 LONGEST_GROUP = 200  # characters
+# One word with a digit before a letter, and with letters in both cases: an id, whose case counts.
+_CODE = re.compile(r"(?=.*\d[A-Za-z])(?=.*[a-z])(?=.*[A-Z])[\w-]+")
 
 
 class Column:
@@ -21,16 +27,16 @@ class Column:
 
     kind: ClassVar[str]
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, question: str | None = None) -> None:
+        self.name, self.label = name, question or name
         self._unreadable = Unreadable(name, self.kind)
         self._values = array("f")
 
-    def add(self, cells: Sequence[Any], number_of: Callable[[int], int]) -> None:
-        """Read the next rows. `number_of` gives the number by which the user knows a row."""
+    def add(self, cells: Sequence[Any], place_of: Callable[[int], str]) -> None:
+        """Read the next rows. `place_of` says where the user can find a row."""
         values = np.array(list(map(self._read, cells)), np.float32)
         for index in np.flatnonzero(np.isnan(values)).tolist():
-            self._unreadable.add(number_of(len(self._values) + index), cells[index])
+            self._unreadable.add(place_of(len(self._values) + index), cells[index])
         self._values.frombytes(values.tobytes())
 
     def finish(self) -> Array:
@@ -51,20 +57,30 @@ class Groups(Column):
 
     kind = "group"
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, question: str | None = None) -> None:
+        super().__init__(name, question)
         self.names: list[str] = []
         self._spellings: dict[str, int] = {}
 
     def finish(self) -> Array:
-        """Spellings of one name become one group, under the commonest."""
+        """Spellings of one name become one group, under the commonest. Codes such as "aB3x" stay apart."""
         codes, spellings = super().finish().astype(np.int64), list(self._spellings)
         numbers: dict[str, int] = {}
-        group_of = np.zeros(len(spellings), np.int64)
+        group_of, merged = np.zeros(len(spellings), np.int64), []
         for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
-            group_of[code] = numbers.setdefault(label_key(spellings[code]), len(numbers))
+            name = spellings[code]
+            group_of[code] = numbers.setdefault(
+                name if _CODE.fullmatch(name) else label_key(name), len(numbers)
+            )
             if len(numbers) > len(self.names):
-                self.names.append(spellings[code])
+                self.names.append(name)
+            else:
+                merged.append(f"{name!r} with {self.names[group_of[code]]!r}")
+        if merged:
+            more = f" and {len(merged) - 3:,} more" * (len(merged) > 3)
+            log.info(
+                f"Merged the groups in {self.name!r} that differ only in spelling: {', '.join(merged[:3])}{more}."
+            )
         return group_of[codes]
 
     def _read(self, cell: Any) -> int:
@@ -89,18 +105,24 @@ class Dates(Column):
 
 class Ratings(Column):
     kind = "rating"
-    scale = 5  # the highest rating, once the column is finished
+
+    def __init__(self, name: str, scale: Scale, question: str | None = None) -> None:
+        super().__init__(name, question)
+        self.scale = scale
 
     def finish(self) -> Array:
         ratings = super().finish().round(4)
-        self.scale = rating_scale(Counter(ratings[~np.isnan(ratings)].tolist()))
-        if above := np.count_nonzero(ratings > self.scale):
-            message = f"{above:,} ratings in {self.name!r} are above {self.scale}, and were left out"
-            warnings.warn(message, DataWarning, stacklevel=2)
-        return np.where(ratings > self.scale, np.nan, ratings)
+        low, top = self.scale.low, self.scale.top
+        for side, outside in ((f"above {top:g}", ratings > top), (f"below {low:g}", ratings < low)):
+            if count := np.count_nonzero(outside):
+                message = f"{count:,} ratings in {self.name!r} are {side}, and were left out"
+                warnings.warn(message, DataWarning, stacklevel=2)
+        return np.where(self.scale.holds(ratings), ratings, np.nan)
 
     def typed(self, cell: Any) -> Any:
-        return cell if (rating := as_rating(cell)) is None else rating
+        """Words stay words."""
+        rating = None if self.scale.worded or self.scale.steps else self.scale.read(cell)
+        return cell if rating is None else rating
 
     def _read(self, cell: Any) -> float | None:
-        return as_rating(cell)
+        return self.scale.read(cell)

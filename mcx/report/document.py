@@ -12,6 +12,7 @@ import numpy as np
 
 from mcx._errors import AdaptationWarning, DataWarning
 from mcx._files import replacing
+from mcx._frames import plain
 from mcx._types import StrPath
 from mcx.analysis import naming
 from mcx.analysis.batches import Batch, is_missing
@@ -25,6 +26,7 @@ from mcx.report.page import render
 from mcx.report.remarks import noting
 from mcx.report.terminal import summary_lines
 from mcx.tables.dates import find_day_first
+from mcx.tables.ratings import count_cells, scale_of
 from mcx.text.language import check_language
 
 SUFFIXES = (".html", ".htm", ".xlsx", ".json")
@@ -43,6 +45,7 @@ class Report:
         title: str,
         day_first: bool | None,
         aspects: naming.Groups | None,
+        rating_scale: str | None,
     ) -> None:
         self._parts = result._parts
         self._cells = {
@@ -54,11 +57,14 @@ class Report:
             columns["groups"] = Groups(self._names["groups"])
         if "dates" in self._cells:
             if day_first is None:
-                day_first = find_day_first(self._cells["dates"], "dates", "day_first=True or day_first=False")
+                day_first = find_day_first(
+                    [self._cells["dates"]], "dates", "day_first=True or day_first=False"
+                )
             columns["dates"] = Dates(self._names["dates"], day_first)
         if "ratings" in self._cells:
-            columns["ratings"] = Ratings(self._names["ratings"])
-        ledger = Ledger(list(columns.values()), int, aspects)
+            name, counts = self._names["ratings"], count_cells(self._cells["ratings"])
+            columns["ratings"] = Ratings(name, scale_of(counts, name, rating_scale, "rating_scale="))
+        ledger = Ledger(list(columns.values()), _place_of, aspects)
         for batch, findings in self._parts:
             own = self._cells_of(batch)
             ledger.add(batch, findings, [own[name] for name in columns], own.get("ids"))
@@ -69,7 +75,7 @@ class Report:
             if any(
                 len(findings.statements.kinds) for _, findings in self._parts
             ):  # only English models find any
-                check_language([text for batch, _ in self._parts for text in batch.texts if text], "en")
+                check_language([text for batch, _ in self._parts for text in batch.texts if text])
         remarks.warnings[:0] = [str(each.message) for each in repeated]
 
     def save(self, path: StrPath) -> None:
@@ -121,21 +127,26 @@ class Report:
             for batch, _ in self._parts
         ]
         themes = list(dict.fromkeys(name for _, findings in self._parts for name in findings.catalogue.names))
-        with open_workbook(
-            file, list(self._names.values()), list(self._overview.columns.values()), themes, int
-        ) as workbook:
-            for batch, (_, findings) in zip(list(within_limits(batches, int)), self._parts, strict=True):
+        kept, read = list(self._names.values()), list(self._overview.columns.values())
+        with open_workbook(file, kept, read, themes, int, bool(self._overview.questions)) as workbook:
+            for batch, (_, findings) in zip(
+                list(within_limits(batches, _place_of)), self._parts, strict=True
+            ):
                 workbook.write(batch, findings)
             workbook.finish(self._overview)
+
+
+def _place_of(row: int) -> str:
+    return f"row {row}"
 
 
 def _cells(column: Any, name: str, count: int) -> list[Any]:
     if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         raise TypeError(f"{name} must be a column with one value for each text, not {column!r:.40}")
-    if len(cells := [None if is_missing(cell) else _plain(cell) for cell in column]) != count:
+    if len(cells := [None if is_missing(cell) else _unboxed(cell) for cell in plain(column)]) != count:
         raise ValueError(f"there are {count:,} texts but {len(cells):,} {name}")
     return cells
 
 
-def _plain(cell: Any) -> Any:
+def _unboxed(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.number | np.bool_) else cell

@@ -10,6 +10,7 @@ import numpy as np
 from mcx._types import KINDS, Array, owners_of
 from mcx.analysis.batches import Batch, Findings
 from mcx.tables.cells import as_label
+from mcx.text.sections import column_at
 
 MOST_KEPT, ALL_KEPT = 150, 20_000  # reviews for one theme and kind; and roughly, for all themes
 LONGEST_REVIEW = (
@@ -28,6 +29,7 @@ class Exhibit(NamedTuple):
     text: str
     spans: list[tuple[int, int]]  # the clearest first
     whole: bool
+    column: str | None  # of its clearest statement
 
     @property
     def quote(self) -> str:
@@ -61,7 +63,8 @@ class Evidence:
                     seen.add(text)
                     shown = _shown(text, table.spans[statements[rows[owners[rows] == owner]]])
                     name = "" if ids is None else as_label(ids[owner])
-                    kept.append(Exhibit(float(merits[row]), batch.first_row + owner, name, *shown))
+                    column = column_at(text, int(table.spans[statements[row], 0]))
+                    kept.append(Exhibit(float(merits[row]), batch.first_row + owner, name, *shown, column))
             kept[:] = sorted(kept, key=lambda each: (-each.merit, each.row))[:most]
 
     def of(self, theme: str, key_terms: Sequence[str], kind: str) -> list[Exhibit]:

@@ -3,18 +3,19 @@
 import json
 from typing import Any
 
+from mcx._types import KINDS
 from mcx._version import __version__
 from mcx.analysis.aspects import wilson
+from mcx.records.writers import encoded_json
 from mcx.report.comparison import FEWEST_REVIEWS
-from mcx.report.overview import Entry, Group, Mention, Overview, Slice
+from mcx.report.overview import Entry, Group, Mention, Overview, Question, Slice
 
 MOST_ASPECTS = 200
 ASPECT_FIELDS = ("name", "reviews", "praise", "criticism", "net", "interval")
 
 
 def as_json(overview: Overview) -> bytes:
-    text = json.dumps(_figures(overview), indent=1, ensure_ascii=False, allow_nan=False)
-    return (text + "\n").encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape
+    return encoded_json(json.dumps(_figures(overview), indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def _figures(overview: Overview) -> dict[str, Any]:
@@ -35,6 +36,7 @@ def _figures(overview: Overview) -> dict[str, Any]:
         "themes": [_entry(entry, overview) for entry in overview.entries],
         "n_groups": overview.n_groups if "group" in overview.columns else None,
         "groups": list(map(_group, overview.groups)) if "group" in overview.columns else None,
+        "columns": list(map(_question, overview.questions)) or None,
         "aspects": [
             {name: getattr(aspect, name) for name in ASPECT_FIELDS}
             for aspect in list(overview.aspects.values())[:MOST_ASPECTS]
@@ -67,7 +69,18 @@ def _ratings(overview: Overview) -> dict[str, Any] | None:
     if overview.mean_rating is None:
         return None
     levels = [{"rating": float(part.name), **_counts(part)} for part in overview.ratings]
-    return {"mean": overview.mean_rating, "scale": overview.scale, "levels": levels}
+    scale, score = overview.scale, overview.net_promoter_score
+    return {"mean": overview.mean_rating, "scale": scale, "net_promoter_score": score, "levels": levels}
+
+
+def _question(question: Question) -> dict[str, Any]:
+    answers = question.answers
+    themes = [
+        {"name": each.entry.theme.name, "kind": each.entry.kind, "reviews": each.reviews, "share": each.share}
+        for each in question.replies
+    ]
+    kinds = {kind: answers.kinds[kind] for kind in KINDS if kind != "other"}
+    return answers.heading._asdict() | {"reviews": answers.reviews, "kinds": kinds, "themes": themes}
 
 
 def _entry(entry: Entry, overview: Overview) -> dict[str, Any]:

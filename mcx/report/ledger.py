@@ -9,18 +9,20 @@ import numpy as np
 from mcx.analysis import naming
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.summarizer import Summarizer
+from mcx.report.answers import Answers, count_answers
 from mcx.report.columns import Column
 from mcx.report.evidence import Evidence
 from mcx.text.tokens import DISTINCTIVE_LENGTH
 
 
 class Ledger:
-    """`number_of` gives the number by which the user knows a row."""
+    """`place_of` says where the user can find a row."""
 
     def __init__(
-        self, columns: Sequence[Column], number_of: Callable[[int], int], aspects: naming.Groups | None = None
+        self, columns: Sequence[Column], place_of: Callable[[int], str], aspects: naming.Groups | None = None
     ) -> None:
-        self.columns, self.number_of = columns, number_of
+        self.columns, self.place_of = columns, place_of
+        self.answers: dict[str, Answers] = {}  # by column of text, if the texts were joined from columns
         self.summarizer, self.evidence = Summarizer(aspects), Evidence()
         self.classes: list[Any] = []
         self.sentiments = array("i")  # into `classes`; -1 for none
@@ -32,8 +34,9 @@ class Ledger:
         """`cells` has the batch's part of each of the columns, and `ids` the user's own names for its rows."""
         self.summarizer.add(batch, findings)
         self.evidence.add(batch, findings, ids)
+        count_answers(self.answers, batch, findings)
         self.classes = findings.classes
         self.sentiments.frombytes(findings.sentiments.astype(np.int32).tobytes())
         self.hashes.extend([hash(text) * (len(text or "") >= DISTINCTIVE_LENGTH) for text in batch.texts])
         for column, own in zip(self.columns, cells, strict=True):
-            column.add(own, self.number_of)
+            column.add(own, self.place_of)

@@ -12,6 +12,7 @@ from mcx._types import KINDS, Array
 from mcx.analysis.naming import GENERAL
 from mcx.analysis.summary import rank_aspects, rank_themes
 from mcx.analysis.themes import Theme
+from mcx.report.answers import Answers
 from mcx.report.columns import Column, Dates, Groups, Ratings
 from mcx.report.comparison import FEWEST_MENTIONS, Comparison
 from mcx.report.cost import Cost, costs
@@ -20,7 +21,7 @@ from mcx.report.ledger import Ledger
 from mcx.report.remarks import Remarks
 from mcx.report.timeline import Timeline
 from mcx.report.trend import Change, changes
-from mcx.tables.cells import rating_polarity
+from mcx.tables.ratings import Scale
 
 PROBLEMS_NOTED, OTHERS_NOTED = 3, 2  # of the themes that stand out in one group
 
@@ -76,12 +77,28 @@ class Group(NamedTuple):
     standing_out: list[Mention]
 
 
+class Reply(NamedTuple):
+    """An entry in one column of text."""
+
+    entry: Entry
+    reviews: int
+    share: float  # of those that answer in this column
+    exhibit: Exhibit | None
+
+
+class Question(NamedTuple):
+    """One of several columns of text."""
+
+    answers: Answers
+    replies: list[Reply]  # most reviews first
+
+
 class Overview:
     """`entries` are in the one order that everything shows: most reviews first."""
 
     def __init__(self, ledger: Ledger, title: str, remarks: Remarks) -> None:
         self.title, self.remarks, self.summary = title, remarks, ledger.summarizer.summary
-        self.number_of: Callable[[int], int] = ledger.number_of
+        self.place_of: Callable[[int], str] = ledger.place_of
         self.overall, self.themes = Slice("", self.summary.sentiments), rank_themes(self.summary)
         if self.themes.note not in (None, *remarks.notes):
             remarks.notes.append(str(self.themes.note))
@@ -101,6 +118,8 @@ class Overview:
             self.entries.append(
                 Entry(len(self.entries), theme, kind, rows, theme.share(kind), copies, exhibits)
             )
+        answers = ledger.answers.values() if len(ledger.answers) > 1 else ()
+        self.questions = [Question(each, self._replies(each)) for each in answers]
 
         self.columns: dict[str, Column] = {column.kind: column for column in ledger.columns}
         self._values = {column.kind: column.finish() for column in ledger.columns}
@@ -109,7 +128,8 @@ class Overview:
         self.periods: list[Slice] = []
         self.ratings: list[Slice] = []
         self.groups: list[Group] = []
-        self.n_groups, self.scale = 0, 5
+        self.n_groups, self.scale = 0, 5.0
+        self.net_promoter_score: float | None = None
         self.agreement: dict[str, tuple[int, int]] = {}
         for column in ledger.columns:
             if isinstance(column, Groups):
@@ -130,6 +150,14 @@ class Overview:
         if isinstance(groups := self.columns.get("group"), Groups):
             found["group"] = groups.names[found["group"]]
         return found
+
+    def _replies(self, answers: Answers) -> list[Reply]:
+        replies = []
+        for entry in self.entries:
+            if count := answers.themes[entry.theme.name, entry.kind]:
+                own = (each for each in entry.exhibits if each.column == answers.heading.name)
+                replies.append(Reply(entry, count, count / answers.reviews, next(own, None)))
+        return sorted(replies, key=lambda reply: -reply.reviews)
 
     def _slices(self, codes: Array, names: Sequence[str]) -> list[Slice]:
         """Count the sentiments of each named part. `codes` are the rows' parts, or -1."""
@@ -152,15 +180,17 @@ class Overview:
         for entry, change in zip(self.entries, found, strict=True):
             entry.change = change
 
-    def _weigh(self, ratings: Array, scale: int) -> None:
+    def _weigh(self, ratings: Array, scale: Scale) -> None:
         if not (rated := ~np.isnan(ratings)).any():
             return
-        self.mean_rating, self.scale = float(ratings[rated].mean()), scale
+        self.mean_rating, self.scale = float(ratings[rated].mean()), scale.top
+        if scale.recommendation:
+            self.net_promoter_score = 100 * float(np.mean(ratings[rated] > 8) - np.mean(ratings[rated] < 7))
         for entry, cost in zip(
             self.entries, costs([each.rows for each in self.entries], ratings), strict=True
         ):
             entry.cost = cost if entry.kind == "complaint" else None
-        codes, step = np.full(len(ratings), -1), 0.5 if scale <= 10 else 5
+        codes, step = np.full(len(ratings), -1), 0.5 if scale.top <= 20 else 5
         levels, codes[rated] = np.unique(-np.round(ratings[rated] / step) * step, return_inverse=True)
         self.ratings = [
             part for part in self._slices(codes, [f"{abs(each):g}" for each in levels]) if part.reviews
@@ -168,7 +198,7 @@ class Overview:
 
         # For high ("positive") and low ratings: the reviews that read the same way, and all of them.
         levels, codes[rated] = np.unique(ratings[rated], return_inverse=True)
-        parts = self._slices(codes, [rating_polarity(each, scale) for each in levels.tolist()])
+        parts = self._slices(codes, [scale.polarity(each) for each in levels.tolist()])
         for side in ("positive", "negative"):
             pooled: Counter[Any] = sum((part.sentiments for part in parts if part.name == side), Counter())
             self.agreement[side] = pooled[side], pooled.total()

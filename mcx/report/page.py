@@ -19,6 +19,7 @@ from mcx.report.overview import Entry, Overview
 MOST_BYTES = 4_800_000
 EVIDENCE_BYTES = 1_000_000, 3_000_000  # the least and the most that reviews get
 MOST_CLASSES = 8
+MOST_QUESTIONS, MOST_REPLIES = 40, 8  # columns of text, and themes under each
 LONGEST_REMARK = 600
 LONGEST_NAME = 100
 _COLOURS = {"positive": "var(--praise)", "neutral": "var(--neutral)", "negative": "var(--criticism)"}
@@ -99,6 +100,8 @@ def _context(overview: Overview, listed: dict[str, list[Entry]], most_aspects: i
         "size": SIZE,
         "aspects": _listed_aspects(Aspects(overview.aspects.values()), most_aspects),
         "fewest_reviews": FEWEST_REVIEWS,
+        "most_questions": MOST_QUESTIONS,
+        "most_replies": MOST_REPLIES,
         "wilson": wilson,
     }
 

@@ -2,9 +2,10 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mcx._errors import AdaptationWarning, DataWarning
@@ -19,12 +20,15 @@ class Remarks:
 
 
 @contextmanager
-def noting(path: str = "", name: str = "") -> Iterator[Remarks]:
-    """Messages still reach the user as usual. In the remarks the input's `path` is only its `name`."""
+def noting(paths: Sequence[str] = ()) -> Iterator[Remarks]:
+    """Messages still reach the user as usual. In the remarks the input's `paths` lose their folders."""
     remarks, logger = Remarks(), logging.getLogger("mcx")
 
     def keep(listed: list[str], message: object) -> None:
-        if (text := str(message).replace(path, name)) not in listed:
+        text = str(message)
+        for path in paths:
+            text = text.replace(path, Path(path).name)
+        if text not in listed:
             listed.append(text)
 
     class Notes(logging.Handler):

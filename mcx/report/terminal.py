@@ -10,6 +10,7 @@ THEME_LISTS = {"complaint": ("Top problems", 10), "request": ("Top requests", 5)
 THEME_WIDTH = 34
 SHOWN_ASPECTS = 8
 SHOWN_SLICES = 12
+SHOWN_REPLIES = 3
 BAR_WIDTH = 10
 EXPRESSIONS_WIDTH = 40
 KIND_WORDS = {"complaint": "a specific complaint", "request": "a request", "praise": "specific praise"}
@@ -30,6 +31,7 @@ def summary_lines(overview: Overview, paint: Painter | None) -> Iterator[str]:
     if summary.kinds.total():
         yield ", ".join(f"{summary.kinds[kind]:,} with {words}" for kind, words in KIND_WORDS.items())
     yield from _theme_lines(overview, style)
+    yield from _question_lines(overview, style)
 
     aspects = Aspects(overview.aspects.values())
     lists = {"positive": aspects.likes(SHOWN_ASPECTS), "negative": aspects.dislikes(SHOWN_ASPECTS)}
@@ -70,6 +72,17 @@ def _theme_lines(overview: Overview, style: Painter) -> Iterator[str]:
         yield f"  ({overview.themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
 
 
+def _question_lines(overview: Overview, style: Painter) -> Iterator[str]:
+    for answers, replies in overview.questions[:SHOWN_SLICES]:
+        kinds = ", ".join(f"{answers.kinds[kind]:,} with {words}" for kind, words in KIND_WORDS.items())
+        yield ""
+        yield style(f"In {_plain(answers.label, 80)}", "heading")
+        yield f"  {answers.reviews:,} answer{'s' * (answers.reviews != 1)}: {kinds}"
+        for each in replies[:SHOWN_REPLIES]:
+            name = _plain(each.entry.theme.name, THEME_WIDTH)
+            yield f"  {name:<{THEME_WIDTH}} {each.reviews:>7,} {each.share:>7.1%}  {each.entry.kind}"
+
+
 def _slice_lines(overview: Overview, style: Painter) -> Iterator[str]:
     parts = {
         "group": [group.part for group in overview.groups[:SHOWN_SLICES]],
@@ -79,10 +92,12 @@ def _slice_lines(overview: Overview, style: Painter) -> Iterator[str]:
     for kind, column in overview.columns.items():
         if parts[kind]:
             yield ""
-            yield style(f"By {_plain(column.name, 40)}", "heading")
+            yield style(f"By {_plain(column.label, 80)}", "heading")
         width = max((len(_plain(part.name, 30)) for part in parts[kind]), default=0)
         for part in parts[kind]:
             yield f"  {_plain(part.name, 30):<{width}} {part.reviews:>9,}  {_shares(part)}"
+    if overview.net_promoter_score is not None:
+        yield f"  The net promoter score is {round(overview.net_promoter_score):+d}."
     total = sum(reviews for _, reviews in overview.agreement.values())
     if total and "positive" in overview.summary.sentiments:
         agreeing = sum(count for count, _ in overview.agreement.values())

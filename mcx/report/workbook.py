@@ -2,13 +2,14 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import pairwise
 from typing import IO, Any
 
 import xlsxwriter
 
+from mcx._files import blaming
 from mcx._types import KINDS
 from mcx.analysis.batches import Batch, Findings
 from mcx.report.columns import Column
@@ -26,7 +27,7 @@ _FORMATS |= dict.fromkeys(("low end", "high end"), _FORMATS["stars lost"])
 _ADVICE = "write .csv, .jsonl or .parquet instead"
 
 
-def within_limits(batches: Iterable[Batch], number_of: Callable[[int], int]) -> Iterator[Batch]:
+def within_limits(batches: Iterable[Batch], place_of: Callable[[int], str]) -> Iterator[Batch]:
     """Pass the batches on, unless a sheet could not hold them."""
     for batch in batches:
         if batch.first_row + len(batch.texts) >= MOST_ROWS:
@@ -36,7 +37,7 @@ def within_limits(batches: Iterable[Batch], number_of: Callable[[int], int]) -> 
                 long = not isinstance(cell, str) or len(cell) > LONGEST_CELL // 2
                 if long and len((as_text(cell) or "").encode("utf-16-le", "replace")) > 2 * LONGEST_CELL:
                     raise ValueError(
-                        f"row {number_of(row):,} has a text of over {LONGEST_CELL:,} characters, "
+                        f"{place_of(row)} has a text of over {LONGEST_CELL:,} characters, "
                         f"which is more than a cell of Excel holds; {_ADVICE}"
                     )
         yield batch
@@ -49,19 +50,23 @@ def open_workbook(
     read: Sequence[Column],
     themes: Sequence[str],
     number_of: Callable[[int], int],
+    joined: bool,
+    file_of: Callable[[int], str] | None = None,
 ) -> Iterator["Workbook"]:
     """A batch's cells are its text and then the columns in `kept`, of which the report has `read` some.
 
+    Statements name their column if the texts are `joined`, and their file if there is a `file_of` each row.
     The caller must `finish` the workbook.
     """
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal results are equal files
         try:
-            yield Workbook(book, kept, read, themes, number_of)
+            yield Workbook(book, kept, read, themes, number_of, joined, file_of)
         finally:
             for sheet in book.worksheets():
-                sheet.row_data_fh.close()
+                with suppress(OSError):  # closing tries again to write what a full disk has refused
+                    sheet.row_data_fh.close()
 
 
 class Workbook:
@@ -72,8 +77,10 @@ class Workbook:
         read: Sequence[Column],
         themes: Sequence[str],
         number_of: Callable[[int], int],
+        joined: bool,
+        file_of: Callable[[int], str] | None,
     ) -> None:
-        self._book, self._number_of = book, number_of
+        self._book, self._number_of, self._joined, self._file_of = book, number_of, joined, file_of
         self._kept = [next((each for each in read if each.name == name), None) for name in kept]
         self._themes, self._places = (
             book.add_worksheet("Themes"),
@@ -94,18 +101,24 @@ class Workbook:
         table, labels = findings.statements, findings.labels()
         columns = (each.tolist() for each in (table.kinds, table.confidences, table.general))
         themes = findings.themes.lists(findings.catalogue.names)
-        statements = list(zip(batch.excerpts(table.bounds, table.spans), *columns, themes, strict=True))
+        statements = list(
+            zip(
+                batch.excerpts(table.bounds, table.spans), *columns, themes, batch.columns(table), strict=True
+            )
+        )
         for index, (first, end) in enumerate(pairwise(table.bounds.tolist())):
             number, kinds = self._number_of(batch.first_row + index), dict[int, set[int]]()
-            for text, kind, confidence, general, own in statements[first:end]:
+            file = [self._file_of(batch.first_row + index)] if self._file_of else []
+            for text, kind, confidence, general, own, source in statements[first:end]:
                 for theme in own:
                     kinds.setdefault(self._places[theme], set()).add(kind)
                 best, *others = own or [None]
                 if self._statements[-1].rows == MOST_ROWS:
                     self._add_statement_sheet()
                 found = KINDS[kind], best
+                place = [number, *file, *[source] * self._joined]
                 self._statements[-1].add(
-                    [number, text, *found, " | ".join(others), confidence, general, *found]
+                    [*place, text, *found, " | ".join(others), confidence, general, *found]
                 )
             sure = None if labels[index] is None else float(findings.probabilities[index])
             pairs = zip(self._kept, batch.cells[index][1:], strict=False)
@@ -123,10 +136,13 @@ class Workbook:
         columns = _THEME_WIDTHS | dict.fromkeys(
             ["stars lost", "low end", "high end"] * rated + ["trend"] * dated, 12
         )
+        answers = [question.answers for question in overview.questions]
+        columns |= {f"in {each.heading.name}": 14 for each in answers}
         sheet = _Sheet(self._book, self._themes, columns | {"broader": 20, "key terms": 44, "quote": 80})
         for entry in sorted(overview.entries, key=lambda entry: KINDS.index(entry.kind)):
             theme, cost = entry.theme, entry.cost[:3] if entry.cost else (None,) * 3
             figures = [*cost] * rated + [entry.change and entry.change.trend] * dated
+            figures += [each.themes[theme.name, entry.kind] for each in answers]
             words = theme.broader, ", ".join(theme.terms), entry.exhibits[0].quote
             sheet.add([theme.name, entry.kind, entry.reviews, entry.share, entry.copies, *figures, *words])
         for each in (sheet, self._reviews, *self._statements):
@@ -138,12 +154,14 @@ class Workbook:
         try:
             self._book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
+            with blaming(error.args[0].filename or tempfile.gettempdir()):
+                raise error.args[0] from None
 
     def _add_statement_sheet(self) -> None:
         """Statements outnumber reviews, so they go on in further sheets."""
         name = f"{STATEMENTS} {len(self._statements) + 1}" if self._statements else STATEMENTS
-        columns = {"row": 8} | _STATEMENT_WIDTHS | dict.fromkeys(CORRECTABLE.values(), 0)
+        place = {"row": 8} | dict.fromkeys(["file"] * bool(self._file_of) + ["column"] * self._joined, 18)
+        columns = place | _STATEMENT_WIDTHS | dict.fromkeys(CORRECTABLE.values(), 0)
         self._statements.append(sheet := _Sheet(self._book, name, columns))
         column = list(columns).index("kind")
         sheet.sheet.data_validation(
@@ -170,6 +188,13 @@ class _Sheet:
         self.sheet.freeze_panes(1, 1)
 
     def add(self, cells: Sequence[Any], further: dict[int, str] | None = None) -> None:
+        try:
+            self._add(cells, further)
+        except OSError:
+            with blaming(tempfile.gettempdir()):  # rows wait there until the workbook is finished
+                raise
+
+    def _add(self, cells: Sequence[Any], further: dict[int, str] | None) -> None:
         for column, cell in (*enumerate(cells), *(further or {}).items()):
             if isinstance(cell, bool):
                 self.sheet.write_boolean(self.rows, column, cell)

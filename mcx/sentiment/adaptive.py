@@ -64,7 +64,7 @@ class AdaptiveModel:
 
     @property
     def rules(self) -> Language:
-        return replace(find_language(self.language), mends=self.mends)
+        return replace(find_language(self.language, aliases=self.mends), mends=self.mends)
 
     def corpus(self, tokens: Tokens, n_jobs: int | None = 1) -> LocalCorpus:
         return LocalCorpus.of(tokens, self.rules, n_jobs)

@@ -9,7 +9,6 @@ from mcx._ext import spelling
 from mcx._ext.tables import StringTable
 from mcx._types import Array, Span
 from mcx.sentiment.adaptive import AdaptiveModel
-from mcx.sentiment.languages import find_language
 from mcx.sentiment.terms import NEGATED, mended
 from mcx.text.stems import stems_of
 from mcx.text.tokens import Tokens, tokenize
@@ -47,7 +46,7 @@ def contributions(model: AdaptiveModel, tokens: Tokens, column: int) -> list[Con
 def word_weights(model: AdaptiveModel, words: StringTable, column: int) -> Array:
     """The weight of each word on its own and not negated; 0 if it is unknown."""
     folded, folded_of = spelling.fold_case(words)
-    stems, stem_of = stems_of(folded, find_language(model.language).stemmer)
+    stems, stem_of = stems_of(folded, model.rules.stemmer)
     rows = model.linear.vocabulary.units.find(stems)[stem_of[folded_of]]
     return towards(model.linear.unit_weights[rows], column)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mcx._frames import plain
 from mcx._types import Array
 
 MAX_CLASSES = 200
@@ -15,7 +16,7 @@ def encode(values: Iterable[Any], n_texts: int, name: str) -> tuple[Array, Array
     """Return the sorted distinct values of one per text, and the place of each text's among them."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a list with one entry per text, not {values!r:.40}")
-    listed = values.tolist() if hasattr(values, "tolist") else list(values)
+    listed = values.tolist() if hasattr(values, "tolist") else list(plain(values))
     if len(listed) != n_texts:
         raise ValueError(f"there are {n_texts:,} texts but {len(listed):,} {name}")
     for index, value in enumerate(listed):

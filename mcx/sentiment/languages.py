@@ -50,12 +50,23 @@ _BY_CHARACTER = "zh ja ko th lo km my zho jpn kor tha yue chinese japanese korea
 _LANGUAGES |= dict.fromkeys(_BY_CHARACTER, Language(longest_term=3))
 
 
-def find_language(name: object) -> Language:
-    """Look up an ISO 639 code such as "de" or "pt-BR", or an English name such as "german"."""
+def is_english(name: str) -> bool:
+    return find_language(name).stemmer == "english"
+
+
+def find_language(name: object, aliases: bool = True) -> Language:
+    """Look up an ISO 639 code such as "de", "deu" or "pt-BR", or an English name such as "german".
+
+    Release 1.0's models were fitted without `aliases`, so a three-letter code gave them only a stemmer.
+    """
     if not isinstance(name, str):
         raise TypeError(f"language must be a code such as 'en' or 'ja', not {name!r}")
     code = re.split("[-_]", name.lower())[0]
     code = _CODES.get(code, code)
+    if aliases and len(code) == 3 and code not in _LANGUAGES:
+        from babel.core import get_global
+
+        code = get_global("language_aliases").get(code, code).partition("_")[0]
     if code in _LANGUAGES:
         return _LANGUAGES[code]
     try:

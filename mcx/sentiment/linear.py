@@ -1,12 +1,12 @@
 """The form that every adaptive model takes in the end: one weight per term and class."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from mcx._archive import State, stored_array
+from mcx._forks import cached_property
 from mcx._types import Array
 from mcx.sentiment.presence import Presence
 from mcx.text.vocabulary import Vocabulary

@@ -5,13 +5,13 @@ the partitions of a cluster.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from mcx._ext import presence as kernels
+from mcx._forks import cached_property
 from mcx._parallel import balanced_ranges, map_blocks
 from mcx._types import Array
 from mcx.text.vocabulary import Vocabulary

@@ -1,9 +1,8 @@
 """The target domain: unlabelled texts beside a source model, and the estimate of their class balance."""
 
-from functools import cached_property
-
 import numpy as np
 
+from mcx._forks import cached_property
 from mcx._types import Array
 from mcx.sentiment.presence import Corpus, fingerprints
 from mcx.sentiment.probability import likeliest_shares

@@ -44,8 +44,16 @@ class Judgements:
 
     def unanswered(self) -> Array:
         """Whether each text says nothing: it is blank, mere punctuation, or only such words as "N/A"."""
+        return self._silent(self.tokens.text_bounds)
+
+    def in_answer(self, places: Array) -> Array:
+        """Whether each of some tokens is in a text, and in a column of it, that says something."""
+        sections = np.union1d(self.tokens.text_bounds, self.tokens.section_starts)
+        return ~self._silent(sections)[np.searchsorted(sections, places, side="right") - 1]
+
+    def _silent(self, bounds: Array) -> Array:
         answers = bounds_of(self.probabilities[:, NO_ANSWER] < 0.5)
-        return np.diff(answers[self.bounds()]) == 0
+        return np.diff(answers[np.searchsorted(self.spans[:, 0], bounds)]) == 0
 
     def kinds(self) -> tuple[Array, Array]:
         """Each statement's index into KINDS, and whether it is a general verdict."""
@@ -55,8 +63,8 @@ class Judgements:
         return kinds.astype(np.int8), general
 
     def answered(self) -> "Judgements":
-        """Without the statements of the texts that say nothing."""
-        kept = ~self.unanswered()[owners_of(self.bounds())]
+        """Without the statements of the texts and columns that say nothing."""
+        kept = self.in_answer(self.spans[:, 0])
         return Judgements(self.tokens, self.spans[kept], self.probabilities[kept])
 
     def table(self) -> StatementTable:

@@ -11,6 +11,7 @@ from mcx._ext.tokenizer import MAX_SENTENCE
 from mcx._softmax import softmax
 from mcx._types import Array
 from mcx.statements.corrections import Corrections, feature_count
+from mcx.statements.hints import hint_shifts
 from mcx.statements.judgements import CLASSES, Judgements
 from mcx.statements.network import Network
 from mcx.statements.splitting import spans_of, split
@@ -48,6 +49,8 @@ class StatementModel:
     def _judged(self, tokens: Tokens, words: WordPieces, spans: Array) -> Judgements:
         codes, ids = self.judge.word_codes(self.pieces, words), tokens.folded[1].take(tokens.ids)
         logits = self.judge.span_logits(codes, ids, spans).astype(np.float64)
+        if len(tokens.hints):
+            logits += hint_shifts(tokens, spans)
         if self.corrections:
             logits += self.corrections.shifts(self.pieces, self.judge, tokens, spans)
         return Judgements(tokens, spans, softmax(logits))

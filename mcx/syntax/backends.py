@@ -9,13 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from mcx._archive import State, require
+from mcx._forks import awaited_by_forks
 from mcx._types import StrPath, bounds_of
 from mcx.datasets.conllu import Tree, read_conllu
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.base import BaseParser
 from mcx.text.tokens import Tokens
 
-_LIBRARY_LOCK = threading.Lock()  # neither library promises that its pipelines are thread-safe
+# Neither library promises that its pipelines are thread-safe.
+_LIBRARY_LOCK = awaited_by_forks(threading.RLock())
 
 
 class _Outside(BaseParser):

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from mcx._archive import State, require, stored_array, stored_strings
 from mcx._ext import arcs
+from mcx._forks import cached_property
 from mcx._types import Array, Coded, owners_of
 from mcx.syntax import decoding
 from mcx.syntax.annotations import Labels

@@ -1,16 +1,11 @@
-"""Read cells as texts and as ratings."""
+"""Read cells as texts and as labels."""
 
 import math
-import re
 import unicodedata
 import warnings
-from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from mcx._errors import DataWarning
-
-_RATING = re.compile(r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(?:(?:/|(?:out )?of)\s*\d+)?\s*(?:stars?|★)?")
 
 
 def as_text(cell: Any) -> str | None:
@@ -34,35 +29,6 @@ def label_key(label: str) -> str:
     return label.casefold().removesuffix(".0").removesuffix(".")
 
 
-def as_rating(cell: Any) -> float | None:
-    """The number in ``4``, ``4.5``, ``4,5``, ``4/5``, ``4 stars`` or ``★★★★☆``, or else None."""
-    return _parse_rating(str(cell)[:40])
-
-
-@lru_cache(maxsize=1024)
-def _parse_rating(cell: str) -> float | None:
-    text = as_label(cell).lower()
-    if re.fullmatch("★+☆*", text):
-        return float(text.count("★"))
-    match = _RATING.fullmatch(text)
-    rating = float(match[1].replace(",", ".")) if match else math.inf
-    return rating if rating <= 100 else None
-
-
-def rating_scale(counts: Mapping[float, int]) -> int:
-    """The top of the shortest usual scale that holds the ratings. A few typing errors do not set it."""
-    strays = sum(counts.values()) // 20
-    return next(
-        top for top in (1, 5, 10, 100) if sum(n for rating, n in counts.items() if rating > top) <= strays
-    )
-
-
-def rating_polarity(rating: float, scale: int) -> str:
-    """Three stars of five, and 5 or 6 of ten, are neutral. On a scale to 1, zero is a thumb down."""
-    low, high = {1: (0.5, 0.5), 5: (3, 3), 10: (5, 6), 100: (50, 60)}[scale]
-    return "negative" if rating < low else "positive" if rating > high else "neutral"
-
-
 class Unreadable:
     """Counts the cells of a column that could not be used, and remembers the first."""
 
@@ -71,11 +37,11 @@ class Unreadable:
         self.count = 0
         self.first = ""
 
-    def add(self, row: int, cell: Any) -> None:
+    def add(self, place: str, cell: Any) -> None:
         self.count += 1
         if not self.first:
             text = as_label(cell)[:40]
-            self.first = f"row {row}: {repr(text) if text else 'empty'}"
+            self.first = f"{place}: {repr(text) if text else 'empty'}"
 
     def warn(self, consequence: str) -> None:
         if self.count:

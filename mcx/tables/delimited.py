@@ -2,7 +2,8 @@
 
 import csv
 import logging
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,13 +13,14 @@ from typing import Any
 
 from mcx.tables.columns import TEXT_NAMES
 from mcx.tables.grid import HEAD_ROWS, Grid
-from mcx.tables.header import TITLE_ROWS, filled, holds_data, is_header, names_columns
-from mcx.tables.source import MAX_LINE_CHARACTERS, Source
+from mcx.tables.header import TITLE_ROWS, filled, holds_data, is_header, is_number, names_columns
+from mcx.tables.source import LINES_LISTED, MAX_LINE_CHARACTERS, Source
 
 log = logging.getLogger(__name__)
 
 SEPARATORS = "\t,;|"
 ONE_COLUMN = "\uffff"  # a noncharacter, so it separates nothing
+_ESCAPED = re.compile(r'\\(["\\])')
 
 
 class PlainText:
@@ -44,7 +46,7 @@ class PlainText:
 def read_delimited(source: Source, wanted: Sequence[str], format: str | None) -> Grid | PlainText:
     """Read a "csv" or "tsv" file, or with no `format` one that may also be plain text."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = list(islice(filter(str.strip, source.lines()), HEAD_ROWS))
+    lines = list(islice(filter(str.strip, _lines(source)), HEAD_ROWS))
     given = {"\\t": "\t", "tab": "\t"}.get(source.reading.separator or "", source.reading.separator)
     if given is not None and (len(given) != 1 or given in '"\r\n'):
         raise ValueError(f"--separator must be one character, or the word tab; got {given!r}")
@@ -64,37 +66,84 @@ def read_delimited(source: Source, wanted: Sequence[str], format: str | None) ->
     return Grid(source, partial(_records, source, dialect), wanted)
 
 
-class _BrokenQuote(ValueError):
-    def __init__(self, name: str, line: int) -> None:
-        super().__init__(
-            f"{name}, line {line}: a field opens a double quote and does not end with one; "
-            'close it, and write any quote inside it as ""'
+def _lines(source: Source) -> Iterator[str]:
+    if not source.reading.backslash_quotes:
+        return source.lines()
+    return (_ESCAPED.sub(lambda match: match[1].replace('"', '""'), line) for line in source.lines())
+
+
+def _parsed(source: Source, dialect: dict[str, Any]) -> Iterator[tuple[int, list[str] | None, list[str]]]:
+    """Each row's line number, cells and lines. A broken quote gives no cells, and reading goes on a line later."""
+    lines, line, taken, ahead = _lines(source), 1, list[str](), deque[str]()
+
+    def feed() -> Iterator[str]:
+        while (text := ahead.popleft() if ahead else next(lines, None)) is not None:
+            taken.append(text)
+            yield text
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), strict=True, **dialect):
+                yield line, cells, taken
+                line += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield line, None, taken
+            ahead.extendleft(reversed(taken[1:]))
+            line += 1
+            taken.clear()
+
+
+def _records(source: Source, dialect: dict[str, Any]) -> Generator[tuple[int, list[str] | None], None, None]:
+    merged = []
+    for line, cells, lines in _parsed(source, dialect):
+        if cells is None:
+            advice = 'close it, and write any quote inside it as ""'
+            if not source.reading.backslash_quotes and any('\\"' in each for each in lines):
+                advice = 'if quotes inside it are written as \\", pass --backslash-quotes'
+            source.bad_row(line, f"a field opens a double quote and does not end with one; {advice}")
+        elif len(lines) > 1 and _swallows_rows(cells, lines, dialect["delimiter"]):
+            merged.append(f"{line} to {line + len(lines) - 1}")
+        yield line, cells
+    if merged:
+        source.warn(
+            f"lines {', '.join(merged[:LINES_LISTED])} look like several rows, but quotes make them one; "
+            "if a text there opens a quote, close it"
         )
-        self.line = line
 
 
-def _records(source: Source, dialect: dict[str, Any]) -> Generator[tuple[int, list[str]], None, None]:
-    reader = csv.reader(source.lines(), strict=True, **dialect)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise _BrokenQuote(source.name, line) from None
+def _swallows_rows(cells: list[str], lines: list[str], separator: str) -> bool:
+    """Whether a row over several lines may be rows that two stray quotes have joined, as an inch mark does."""
+    if len(cells) == 1:
+        return cells[0][-1:].isdigit()
+    spanning = [at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell]
+    before, after = spanning[0], len(cells) - 1 - spanning[0]
+    # The cell's own lines, as the rows that they would be, without the fields that do lie outside it.
+    parts = [line.split(separator) for line in re.split("[\r\n]+", cells[before])]
+    if len(spanning) > 1 or len(parts[0]) <= after or len(parts[-1]) <= before:
+        return False
+    pairs = [
+        *zip(cells[::-1][:after], parts[0][::-1], strict=False),
+        *zip(cells[:before], parts[-1], strict=False),
+    ]
+    alike = all(
+        not (own and other) or (is_number(own) == is_number(other) and (own[0] == " ") == (other[0] == " "))
+        for own, other in pairs
+    )
+    return alike and all(len(part) >= len(cells) for part in parts[1:-1])
 
 
 def _stray_quote(source: Source, dialect: dict[str, Any]) -> int | None:
     """Some programs quote the fields of a TSV file and some never do. Find a line that shows the latter."""
-    try:
-        for line, cells in _records(source, dialect):
-            # Two stray quotes can pair up, and then one cell swallows the tabs of a whole row.
-            if any("\n" in cell and cell.count("\t") >= len(cells) - 1 > 0 for cell in cells):
-                joined = "\t".join(cells).split("\n")
-                if all(part.count("\t") == len(cells) - 1 for part in joined if part.strip()):
-                    return line
-    except _BrokenQuote as error:
-        return error.line
+    for line, cells, lines in _parsed(source, dialect):
+        if cells is None:
+            return line
+        # Two stray quotes can pair up, and then one cell swallows the tabs of a whole row.
+        if len(lines) > 1 and any("\n" in cell and cell.count("\t") >= len(cells) - 1 > 0 for cell in cells):
+            joined = "\t".join(cells).split("\n")
+            if all(part.count("\t") == len(cells) - 1 for part in joined if part.strip()):
+                return line
     return None
 
 

@@ -1,7 +1,6 @@
 """Turn a grid of cells, from a delimited file or a sheet, into named columns."""
 
 import logging
-import warnings
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -9,9 +8,10 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from mcx._errors import DataWarning
-from mcx.tables.header import filled, header_position
+from mcx.tables.columns import listed
+from mcx.tables.header import filled, header_position, names_columns
 from mcx.tables.source import Source
+from mcx.tables.surveys import whole_header
 
 log = logging.getLogger(__name__)
 
@@ -19,29 +19,40 @@ HEAD_ROWS = 200
 
 
 class Grid:
-    """Rows under a header. `records` starts a pass, and gives each row's cells after its line number."""
+    """Rows under a header. `records` starts a pass, and gives each row's cells after its line number.
+
+    A row that was skipped has None for its cells.
+    """
 
     def __init__(self, source: Source, records: Callable[[], Any], wanted: Sequence[str]) -> None:
-        self._name, self._records = source.name, records
-        self._reported = False
+        self._source, self._records = source, records
         # From row `_jumps[i]` on, a row's number in a spreadsheet is its position plus `_shifts[i]`.
         self._jumps, self._shifts = array("q"), array("q")
         with closing(records()) as stream:
-            head = list(islice((record for record in stream if filled(record[1])), HEAD_ROWS))
+            head = list(islice((record for record in stream if filled(record[1] or ())), HEAD_ROWS))
         if not head:
+            source.end_pass()
             raise ValueError(f"{source.name} is empty")
         rows = [cells for _, cells in head]
-        position = header_position(rows, wanted, source.reading.header)
-        if position is None:
-            self._header_line, self._header = 0, None
-            self.columns = [str(number + 1) for number in range(max(map(len, rows)))]
+        self.questions: dict[str, str] = {}
+        if (position := header_position(rows, wanted, source.reading.header)) is None:
+            self._header_line, self._header = 0, []
+            widths = sorted(map(len, rows))
+            width = widths[len(widths) // 2 if source.reading.skip_bad_rows else -1]
+            self.columns = [str(number + 1) for number in range(width)]
             if source.reading.header is None:
                 log.info(f"{source.name} seems to have no header; if its first row is one, pass --header.")
         else:
-            self._header_line, self._header = head[position]
-            self.columns = _unique(self._header)
+            names, questions, depth = whole_header(rows[position : position + 3])
+            self._header_line, self._header = head[position + depth - 1][0], rows[position : position + depth]
+            self.columns = _unique(names)
+            self.questions = {name: text for name, text in zip(self.columns, questions, strict=False) if text}
             if position:
-                log.info(f"Skipped what stands above the header on line {self._header_line}.")
+                log.info(f"Skipped what stands above the header on line {head[position][0]}.")
+            if depth > 1:
+                log.info(f"Reading the first {depth} rows of {source.name} as a survey's header.")
+            elif source.reading.header is None and len(names) == 1 and not names_columns(names, wanted):
+                log.info(f"Taking {listed(names)} as the header; if it is a review, pass --no-header.")
         if any("\0" in column for column in self.columns):
             raise ValueError(f"{source.name} is not UTF-8 text; if it is UTF-16, pass --encoding utf-16-le")
 
@@ -51,8 +62,8 @@ class Grid:
         blank = short = first_short = count = number = 0
         for line, cells in self._records():
             number = number + 1 if number else line  # a cell with line breaks is still one row
-            if line <= self._header_line or (cells == self._header and width > 1):  # joined files repeat it
-                continue
+            if line <= self._header_line or cells is None or (width > 1 and cells in self._header):
+                continue  # files that were joined repeat their header
             if not (cells and str(cells[0]).strip()) and not filled(cells):
                 # Under a single column a blank line is an empty cell, unless it merely ends the file.
                 if width > 1 or not cells or cells[0]:
@@ -62,10 +73,11 @@ class Grid:
                 short, first_short = short + 1, first_short or line
                 cells = [*cells, *[None] * (width - len(cells))]
             elif len(cells) > width and filled(cells[width:]):
-                raise ValueError(
-                    f"{self._name}, line {line}: {len(cells)} fields where the table has {width} columns; "
-                    "a text that holds the separator needs double quotes around it"
+                advice = "a text that holds the separator needs double quotes around it"
+                self._source.bad_row(
+                    line, f"{len(cells)} fields where the table has {width} columns; {advice}"
                 )
+                continue
             empty = blank if width == 1 else 0
             if not self._jumps or (count > self._jumps[-1] and number - empty - count != self._shifts[-1]):
                 self._jumps.append(count)
@@ -74,13 +86,11 @@ class Grid:
                 yield from ([None] * len(positions) for _ in range(empty))
             count, blank = count + empty + 1, 0
             yield [cells[position] for position in positions]
-        if short and not self._reported:
-            self._reported = True
-            warnings.warn(
-                f"{self._name}: {short:,} rows have fewer than {width} fields, "
-                f"the first on line {first_short}; the missing cells were read as empty",
-                DataWarning,
-                stacklevel=2,
+        self._source.end_pass()
+        if short:
+            self._source.warn(
+                f"{short:,} rows have fewer than {width} fields, "
+                f"the first on line {first_short}; the missing cells were read as empty"
             )
 
     def number_of(self, row: int) -> int:

@@ -6,6 +6,7 @@ from statistics import median_high
 from typing import Any
 
 from mcx.tables.columns import KNOWN_NAMES, TEXT_NAMES, fold
+from mcx.tables.surveys import is_survey_header
 
 TITLE_ROWS = 10  # a header that is known by its names is among this many rows that are not empty
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
@@ -18,6 +19,8 @@ def header_position(rows: list[list[Any]], wanted: Sequence[str], said: bool | N
     usual = median_high(map(filled, rows))
     for position, cells in enumerate(rows[:TITLE_ROWS]):
         named = names_columns(cells, wanted, TEXT_NAMES[0]) and filled(cells) >= min(2, usual)
+        if filled(cells) and is_survey_header(rows[position : position + 3]):
+            return position
         if named and (position == 0 or not (holds_data(cells) or _recurs(cells, rows[position + 1 :]))):
             return position
     # Otherwise it is the first row that is as full as the data, since titles are narrower.
@@ -43,7 +46,7 @@ def holds_data(cells: Sequence[Any]) -> bool:
     """Whether a row holds a number, a date or a statement. A header may hold a survey's question."""
     texts = [str(cell).strip() for cell in cells if cell is not None]
     statements = (text for text in texts if "?" not in text and not text.endswith((":", ")", "No.", "no.")))
-    return any(map(_is_number, texts)) or any(
+    return any(map(is_number, texts)) or any(
         text.endswith((".", "!", "。")) or len(text.split()) > 4 for text in statements
     )
 
@@ -53,13 +56,13 @@ def filled(cells: Sequence[Any]) -> int:
 
 
 def _differs_from_data(cells: Sequence[Any], below: list[list[Any]], wanted: Sequence[str]) -> bool:
-    if any(map(_is_number, cells)):
+    if any(map(is_number, cells)):
         return False
     if names_columns(cells, wanted):
         return True
     if _recurs(cells, below):
         return False
-    if any(all(map(_is_number, column)) for column in zip(*below, strict=False)):
+    if any(all(map(is_number, column)) for column in zip(*below, strict=False)):
         return True
     if len(cells) == 1 and " " in (name := str(cells[0]).strip()):
         return name.endswith("?")
@@ -72,5 +75,5 @@ def _recurs(cells: Sequence[Any], below: list[list[Any]]) -> bool:
     return any(cell == lower != "" for row in others for cell, lower in zip(cells, row, strict=False))
 
 
-def _is_number(cell: Any) -> bool:
+def is_number(cell: Any) -> bool:
     return _NUMBER.fullmatch(str(cell).strip()) is not None

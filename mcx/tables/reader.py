@@ -1,22 +1,22 @@
 """Open a user's table, whatever its format, and stream its rows."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Protocol
 
 from mcx._types import StrPath
-from mcx.tables.binary import ParquetRows, open_workbook, read_workbook
-from mcx.tables.columns import choose_text_column, find_column
+from mcx.tables.choice import HEAD_ROWS, choose_text_columns, note_left_out
+from mcx.tables.columns import find_column, fold, listed
 from mcx.tables.delimited import PlainText, read_delimited
-from mcx.tables.grid import Grid
-from mcx.tables.json_files import JsonRecords
+from mcx.tables.json_files import read_json
 from mcx.tables.source import Reading, Source, open_source
+from mcx.tables.workbooks import open_workbook, read_workbook
 
 log = logging.getLogger(__name__)
 
-HEAD_ROWS = 500
 _SUFFIXES = {
     ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl",
     ".parquet": "parquet", ".xlsx": "excel", ".xlsm": "excel", ".xlsb": "excel", ".ods": "excel",
@@ -35,29 +35,46 @@ class TableFile:
 
     def __init__(self, name: str, content: Rows) -> None:
         self.name, self.columns, self.rows = name, content.columns, content.rows
-        self.types = content.types if isinstance(content, ParquetRows) else {}
+        self.types: dict[str, Any] = getattr(content, "types", {})  # of Arrow, where the file has them
+        self.questions: dict[str, str] = getattr(content, "questions", {})  # of a survey, by column
         # The number by which the user knows a row: that of a spreadsheet, or else its place, from 1.
-        self.number_of: Callable[[int], int] = (
-            content.number_of if isinstance(content, Grid) else lambda row: row + 1
-        )
+        self.number_of: Callable[[int], int] = getattr(content, "number_of", lambda row: row + 1)
 
     def find(self, name: str) -> str:
-        """The column called `name`, in any letter case."""
-        return find_column(self.columns, name, self.name)
+        """The column called `name`, in any letter case, or the one with that question."""
+        if name not in self.columns:
+            asking = [column for column, question in self.questions.items() if fold(question) == fold(name)]
+            if len(asking) == 1:
+                return asking[0]
+        return find_column(list(self.types) or self.columns, name, self.name)
 
-    def text_column(self, name: str | None = None, besides: Sequence[str] = ()) -> str:
-        """The column of reviews: the one called `name`, or else the likeliest that is not in `besides`."""
-        if name is not None:
-            return self.find(name)
-        columns = [column for column in self.columns if column not in besides] or self.columns
-        head = list(islice(self.rows(columns), HEAD_ROWS))
-        if not head:
-            raise ValueError(f"{self.name} has no rows of data")
-        cells = {column: [row[position] for row in head] for position, column in enumerate(columns)}
-        chosen = choose_text_column(cells, self.name)
-        if self.columns != ["text"]:
-            log.info(f"Reading the reviews from the column {chosen!r}.")
+    def text_columns(self, names: Sequence[str] = (), besides: Sequence[str] = ()) -> list[str]:
+        """The columns of the reviews: those `names`, or else the likeliest that are not in `besides`."""
+        chosen = list(dict.fromkeys(map(self.find, names)))
+        for column in set(chosen) - set(self.columns):
+            fields = listed([each for each in self.columns if each.startswith(f"{column}.")])
+            raise ValueError(
+                f"{column!r} in {self.name} is no text; give --text-column one of its fields, {fields}"
+            )
+        head = self._head([column for column in self.columns if column not in (*besides, *chosen)])
+        if not chosen:
+            head = head or self._head(self.columns)
+            if not any(head.values()):
+                raise ValueError(f"{self.name} has no rows of data")
+            chosen = choose_text_columns(head, self.name, self.questions, alone=len(self.columns) == 1)
+            if self.columns != ["text"]:
+                log.info(f"Reading the reviews from the column{'s' * (len(chosen) > 1)} {listed(chosen)}.")
+        note_left_out(
+            {column: cells for column, cells in head.items() if column not in chosen}, self.questions
+        )
         return chosen
+
+    def _head(self, columns: list[str]) -> dict[str, Sequence[Any]]:
+        """Odd values are no cause for a warning here, since their column may never be read."""
+        rows = self.rows(columns, **{"warn": False} if self.types else {}) if columns else ()
+        return dict.fromkeys(columns, ()) | dict(
+            zip(columns, zip(*islice(rows, HEAD_ROWS), strict=True), strict=False)
+        )
 
 
 @contextmanager
@@ -72,11 +89,13 @@ def open_table(path: StrPath, wanted: Sequence[str | None] = (), **reading: Any)
         content: Rows
         match format := _format_of(source):
             case "parquet":
+                from mcx.tables.parquet import ParquetRows  # pyarrow is slow to import
+
                 content = ParquetRows(source)
             case "excel":
                 content = read_workbook(source, names)
             case "json" | "jsonl":
-                content = JsonRecords(source, by_line=format == "jsonl")
+                content = read_json(source, names, by_line=format == "jsonl")
             case "text":
                 content = PlainText(source)
             case _:
@@ -98,5 +117,9 @@ def _format_of(source: Source) -> str | None:
         raise ValueError(f"{source.name} is empty")
     if format := source.reading.format or _SIGNATURES.get(source.start(4)) or _SUFFIXES.get(source.suffix):
         return format
-    opening = b"".join(source.start(200).removeprefix(b"\xef\xbb\xbf").split())
-    return "json" if opening.startswith((b'{"', b"[{", b'["')) else None
+    opening = "".join(source.start(400).decode(source.encoding, "ignore").removeprefix("\ufeff").split())
+    return (
+        "json"
+        if opening.startswith(('{"', "[{", '["', "[[")) and not re.match(r"\[\[[^\W\d]", opening)
+        else None
+    )

@@ -50,7 +50,9 @@ class Domain:
             message = f"the target has {usable} texts, and adapting needs {FEWEST_TO_ADAPT}"
             warnings.warn(f"{message}; the extractor is used unadapted", AdaptationWarning, stacklevel=4)
             return self
-        if adapted is None or not _same_source(adapted, self.sentiment):
+        if self.sentiment.method == "paper":  # it cannot adapt, but the words can be counted afresh
+            adapted = self.sentiment
+        elif adapted is None or not _same_source(adapted, self.sentiment):
             adapted = self.sentiment._adapt_tokens(tokens)
         known, learned = _word_weights(self.sentiment, tokens)[0], np.divide(*_word_weights(adapted, tokens))
         share = np.where(known == 0, 1, BLEND)

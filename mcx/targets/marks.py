@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from mcx._errors import Problems
+from mcx._frames import plain
 from mcx._types import POLARITIES, Array, Opinion
 from mcx.text.tokens import Tokens
 
@@ -87,7 +88,7 @@ class _Aligner:
         self.text_bounds, self.sentence_bounds = tokens.text_bounds.tolist(), tokens.sentence_bounds.tolist()
 
     def one_list_each(self, lists: Iterable[Iterable[Any]]) -> list[Iterable[Any]]:
-        listed = list(lists)
+        listed = list(plain(lists))
         if len(listed) != len(self.texts):
             raise ValueError(f"there are {len(self.texts)} texts but {len(listed)} lists of {self.name}")
         for text, each in enumerate(listed):

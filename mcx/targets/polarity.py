@@ -3,13 +3,13 @@ model makes of the expression, its neighbourhood, its sentence and its text.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from mcx._archive import State, require
+from mcx._forks import cached_property
 from mcx._softmax import softmax
 from mcx._types import POLARITIES, Array, Coded, Column, bounds_of, owners_of, tokens_in
 from mcx.crf.sequences import Sequences

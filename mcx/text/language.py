@@ -35,14 +35,14 @@ def english_share(texts: Sequence[str]) -> float | None:
     return sum(verdicts) / len(verdicts) if verdicts else None
 
 
-def check_language(texts: Sequence[str], language: str | None) -> None:
-    """Warn if many `texts` are not English for an English model, or are English for another."""
-    if language is None or (english := english_share(texts)) is None:
+def check_language(texts: Sequence[str], other: str | None = None) -> None:
+    """Warn if many `texts` are not English, or if they are and the model's language is some `other`."""
+    if (english := english_share(texts)) is None:
         return
-    if language.lower() in ("en", "english") and 1 - english >= ALARMING_SHARE:
+    if other is None and 1 - english >= ALARMING_SHARE:
         problem = f"{1 - english:.0%} of the texts do not look like English, which is the model's language"
-    elif language.lower() not in ("en", "english") and english > 1 - ALARMING_SHARE:
-        problem = f"{english:.0%} of the texts look like English, but the model's language is {language!r}"
+    elif other is not None and english > 1 - ALARMING_SHARE:
+        problem = f"{english:.0%} of the texts look like English, but the model's language is {other!r}"
     else:
         return
     warnings.warn(f"{problem}; their results will mean little", AdaptationWarning, stacklevel=2)

@@ -60,12 +60,13 @@ def _with_apostrophes(tokens: Tokens) -> Tokens:
     # Each such token is doubled. The first copy becomes the verb, and the second "n't".
     doubled = np.flatnonzero(lacking.take(tokens.ids))
     verbs = doubled + np.arange(len(doubled))
-    ids, starts, ends = (
+    ids, starts, ends, hints = (
         np.insert(each, doubled, each[doubled]) if len(each) else each
-        for each in (tokens.ids, tokens.starts, tokens.ends)
+        for each in (tokens.ids, tokens.starts, tokens.ends, tokens.hints)
     )
     ids[verbs], ids[verbs + 1] = verb_of[ids[verbs]], words.add(["n't"])
     if len(ends):  # tokens that are only counted have no offsets
         ends[verbs] = starts[verbs + 1] = ends[verbs] - len("nt")
-    places = (tokens.sentence_bounds, tokens.text_bounds, tokens.line_starts)
-    return Tokens(words, ids, starts, ends, *(each + np.searchsorted(doubled, each) for each in places))
+    places = (tokens.sentence_bounds, tokens.text_bounds, tokens.line_starts, tokens.section_starts)
+    sentences, texts, lines, sections = (each + np.searchsorted(doubled, each) for each in places)
+    return Tokens(words, ids, starts, ends, sentences, texts, lines, sections, hints)

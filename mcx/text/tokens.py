@@ -1,16 +1,18 @@
 """Texts as flat arrays of tokens."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
 import numpy as np
 
 from mcx._ext import ngrams, spelling, tokenizer
 from mcx._ext.tables import StringTable
+from mcx._forks import cached_property
+from mcx._frames import texts_in
 from mcx._parallel import balanced_ranges, map_blocks, thread_count
-from mcx._types import Array, bounds_of, tokens_in
+from mcx._types import Array, bounds_of, owners_of, tokens_in
+from mcx.text.sections import Joined, sections_of
 
 MAX_TEXT_LENGTH = 10_000_000  # characters
 BLOCK_CHARACTERS = (1 << 18, 1 << 24)  # the least and the most
@@ -31,6 +33,9 @@ class Tokens:
     text_bounds: Array  # int64: likewise for texts
     # The tokens that start a line but no sentence, as in a list in lower case or in wrapped text.
     line_starts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    # In texts that are joined from columns: the tokens that start one, and per token its `Sections.hints`.
+    section_starts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    hints: Array = field(default_factory=lambda: np.zeros(0, np.int8))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -53,6 +58,10 @@ class Tokens:
         lengths = self.ends[lines - 1] - self.starts[openings[np.searchsorted(openings, lines) - 1]]
         return np.sort(np.append(self.sentence_bounds, lines[lengths < SHORTEST_WRAPPED_LINE]))
 
+    def at_characters(self, owners: Array, characters: Array) -> Array:
+        """The first token that starts at or after each of the characters, in the text that owns it."""
+        return np.searchsorted(owners_of(self.text_bounds) << 32 | self.starts, owners << 32 | characters)
+
     def excerpts(self, spans: Array) -> "Tokens":
         """Each span of tokens as a text of its own, with only the words that they use."""
         places, bounds = tokens_in(spans)
@@ -66,7 +75,8 @@ class Tokens:
         ids = (np.cumsum(used, dtype=np.int32) - 1).take(ids)
         lines = np.flatnonzero(np.isin(places, self.line_starts) & ~breaks[:-1])
         starts, ends = self.starts.take(places), self.ends.take(places)
-        return Tokens(words, ids, starts, ends, np.flatnonzero(breaks), bounds, lines)
+        hints = self.hints.take(places) if len(self.hints) else self.hints
+        return Tokens(words, ids, starts, ends, np.flatnonzero(breaks), bounds, lines, hints=hints)
 
     def sentences(self) -> list[list[str]]:
         """The words of each sentence, as Python strings, which is slow."""
@@ -95,12 +105,8 @@ class Tokens:
 
 def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
     """Return `texts` as a list of strings, or raise an error that names the first thing that is not one."""
-    if isinstance(texts, str | bytes):
-        raise TypeError(f"{name} must be a list of texts, not a single string; wrap it as [text]")
-    if not isinstance(texts, Iterable) or isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
-        raise TypeError(f"{name} must be a list or one column of texts, not a {type(texts).__name__}")
-    listed = list(texts)
-    if set(map(type, listed)) <= {str} and max(map(len, listed), default=0) <= MAX_TEXT_LENGTH:
+    listed = list(texts_in(texts, name))
+    if set(map(type, listed)) <= {str, Joined} and max(map(len, listed), default=0) <= MAX_TEXT_LENGTH:
         return listed
     for index, text in enumerate(listed):
         if not isinstance(text, str):
@@ -119,8 +125,21 @@ def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = Tr
     # Words are numbered as they first occur, so where the blocks are cut cannot change the result.
     share = np.clip(lengths.sum() // thread_count(n_jobs) + 1, *BLOCK_CHARACTERS)
     blocks = [slice(*block) for block in balanced_ranges(bounds_of(lengths), share)]
-    return _joined(
-        map_blocks(lambda block: _cut(listed[block], lengths[block], offsets), blocks, n_jobs), n_jobs
+    parts = map_blocks(lambda block: _cut(listed[block], lengths[block], offsets), blocks, n_jobs)
+    tokens = _joined(parts, n_jobs)
+    return _in_sections(tokens, listed) if offsets and Joined in map(type, listed) else tokens
+
+
+def _in_sections(tokens: Tokens, texts: list[str]) -> Tokens:
+    """Each column starts a sentence."""
+    sections = sections_of(texts)
+    starts = tokens.at_characters(sections.owners, sections.starts)
+    return replace(
+        tokens,
+        sentence_bounds=np.union1d(tokens.sentence_bounds, starts),
+        line_starts=np.setdiff1d(tokens.line_starts, starts),
+        section_starts=starts,
+        hints=np.repeat(sections.hints, np.diff(starts, append=len(tokens))),
     )
 
 

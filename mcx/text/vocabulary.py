@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 from mcx._archive import State, require, stored_array
 from mcx._ext import ngrams
 from mcx._ext.tables import KeyTable, StringTable
+from mcx._forks import cached_property
 from mcx._parallel import balanced_ranges, map_blocks
 from mcx._sparse import sorted_csr
 from mcx._types import Array, bounds_of

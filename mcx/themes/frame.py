@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mcx._files import read_text
+from mcx._frames import columns_of, plain
 from mcx._types import StrPath
 from mcx.tables.cells import as_label
 from mcx.tables.reader import open_table
@@ -32,19 +33,19 @@ def as_frame(given: Any) -> Frame:
         except (TypeError, json.JSONDecodeError, RecursionError) as error:
             raise ValueError(f"{given} must hold themes such as {_EXAMPLE}: {error}") from None
     if hasattr(given, "itertuples"):
-        rows, header = (
-            given.astype(object).where(given.notna(), None).to_numpy().tolist(),
-            list(given.columns),
-        )
+        given = given.astype(object).where(given.notna(), None)
+    if hasattr(given, "columns"):
+        header = list(columns := columns_of(given))
+        rows: list[Any] = list(zip(*map(plain, columns.values()), strict=True))
         given = _from_rows(rows) if _header_columns(header) is None else _from_table([header, *rows])
-    elif hasattr(given, "to_dict") and all(isinstance(name, str) for name in given.index):  # a Series
+    elif hasattr(given, "iloc") and all(isinstance(name, str) for name in given.index):  # a Series
         given = given.to_dict()
     if not isinstance(given, Iterable):
         raise TypeError(
             f"a frame of themes is a dict such as {_EXAMPLE}, a list of names or a file; got {given!r:.60}"
         )
     frame: Frame = {}
-    for name, entries in (given if isinstance(given, Mapping) else dict.fromkeys(given)).items():
+    for name, entries in (given if isinstance(given, Mapping) else dict.fromkeys(plain(given))).items():
         listed = [] if entries is None else list(entries) if isinstance(entries, list | tuple) else [entries]
         listed = sorted(entries, key=str) if isinstance(entries, set | frozenset) else listed
         for entry in (name, *listed):

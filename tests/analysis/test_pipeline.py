@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from reference.treebank import reviews
 
 import mcx
 from mcx.analysis import batches
+from mcx.sentiment.languages import find_language
 from mcx.text.language import check_language
 
 with open(Path(__file__).parents[1] / "reference/made-up-reviews.csv", encoding="utf-8", newline="") as file:
@@ -190,7 +192,7 @@ def test_the_language_check_on_real_reviews(data):
         texts = [item["text"] for item in json.loads((data / folder / "dev.json").read_bytes())]
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            check_language(texts, "en")
+            check_language(texts)
         assert bool(caught) != english
 
 
@@ -217,3 +219,28 @@ def test_a_model_of_another_language_brings_no_statements():
     german = mcx.SentimentClassifier(language="de").fit(["gut", "schlecht"], ["+", "-"])
     (review,) = mcx.analyze(["schlecht"], sentiment_model=german)
     assert (review.sentiment, review.statements) == ("-", [])
+
+
+@pytest.mark.parametrize("language", ["en-US", "eng", "EN_gb"])
+def test_other_names_of_english(language):
+    model = mcx.SentimentClassifier(language=language).fit(
+        ["good", "not good"] * 5, ["positive", "negative"] * 5
+    )
+    assert find_language(language) == find_language("en")
+    assert mcx.analyze(["It is not good, and I would not have it."], sentiment_model=model)[0].statements
+
+
+def test_a_group_may_be_called_other():
+    aspects = mcx.analyze(["The lid is awful.", "The cord is great."]).aspects(
+        {"Other": ["lid"], "All": ["cord"]}
+    )
+    assert {aspect.name for aspect in aspects} == {"Other", "All"}
+
+
+def test_an_extractor_that_holds_the_published_sentiment_method():
+    texts, opinions = reviews(120)[:2]
+    sentiment = mcx.SentimentClassifier("paper").fit(
+        ["a great lid", "an awful lid"], ["negative", "positive"]
+    )
+    extractor = mcx.TargetExtractor(sentiment=sentiment).fit(texts, opinions)
+    assert any(review.opinions for review in mcx.analyze(texts, target_model=extractor))

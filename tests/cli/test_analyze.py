@@ -204,7 +204,7 @@ def test_only_progress_that_still_holds_is_used(monkeypatch, analysed_rows, chan
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGHUP"])
 def test_a_killed_run_leaves_the_old_file_and_resumes(analysed_rows, name):
     Path("out.jsonl").write_text("old")
     arguments = [str(int(getattr(signal, name))), "analyze", "reviews.csv", "-o", "out.jsonl", "--jobs", "1"]
@@ -217,6 +217,38 @@ def test_a_killed_run_leaves_the_old_file_and_resumes(analysed_rows, name):
     analyze("reviews.csv -o fresh.jsonl")
     assert Path("out.jsonl").read_bytes() == Path("fresh.jsonl").read_bytes()
     assert sorted(os.listdir()) == ["fresh.jsonl", "out.jsonl", "reviews.csv"]
+
+
+def test_a_plain_rerun_clears_the_drafts_of_a_killed_one():
+    Path(".out.jsonl.0123abcd.tmp").touch()
+    analyze("reviews.csv -o out.jsonl")
+    assert sorted(os.listdir()) == ["out.jsonl", "reviews.csv"]
+
+
+def test_a_second_run_to_the_same_output_is_refused_and_harms_nothing(monkeypatch):
+    run, refusals = Models.run, []
+
+    def with_a_rival(self, texts):
+        if not refusals:
+            command = [sys.executable, "-m", "mcx", "analyze", "reviews.csv", "-o", "./out.jsonl", "--resume"]
+            refusals.append(subprocess.run(command, capture_output=True, text=True).stderr)
+        return run(self, texts)
+
+    monkeypatch.setattr(Models, "run", with_a_rival)
+    analyze("reviews.csv -o out.jsonl --jobs 1")
+    assert refusals == ["Error: another run is writing ./out.jsonl; wait for it, or choose another path\n"]
+    assert len(records("out.jsonl")) == 54
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX permissions and setpriv")
+@pytest.mark.parametrize("command", ["analyze reviews.csv --report", "train sentiment reviews.csv -o"])
+def test_a_read_only_folder_is_blamed_on_the_users_file(command):
+    Path("locked").mkdir(0o555)
+    # Root ignores permissions unless it gives up the right to.
+    wrapper = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+    arguments = [*wrapper, sys.executable, "-m", "mcx", *command.split(), "locked/out"]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.stderr.splitlines()[-1] == f"Error: locked/out: {os.strerror(errno.EACCES)}"
 
 
 @pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet"])
@@ -232,7 +264,8 @@ def test_a_disk_that_takes_no_more_leaves_the_old_files(capsys, output):
                 analyze(f"reviews.csv -o {output} --report out.html --keep id")
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        assert capsys.readouterr().err.endswith(f"Error: {os.strerror(errno.EFBIG)}\n")
+        blamed = [f"Error: {name}: {os.strerror(errno.EFBIG)}" for name in (output, "out.html")]
+        assert capsys.readouterr().err.splitlines()[-1] in blamed
         assert {name: Path(name).read_bytes() for name in os.listdir() if "resume" not in name} == before
 
 

@@ -4,6 +4,7 @@ import os
 import socket
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -12,6 +13,7 @@ import mcx
 from mcx.analysis import batches
 from mcx.cli.main import main
 
+dask, LocalCluster = pytest.importorskip("dask"), pytest.importorskip("distributed").LocalCluster
 dd = pytest.importorskip("dask.dataframe")
 db = pytest.importorskip("dask.bag")
 
@@ -38,7 +40,7 @@ def assert_same(folder, summary, local):
             for o in record["opinions"]
         ]
         assert opinions == review.opinions
-        fields = ("kind", "confidence", "general", "themes")
+        fields = ("kind", "confidence", "general", "themes", "column")
         assert [(span(each), *map(each.get, fields)) for each in record["statements"]] == review.statements
     assert summary.rows == len(local)
     assert summary.aspects() == local.aspects()
@@ -126,3 +128,36 @@ def test_a_scheduler_that_is_not_there(tmp_path, monkeypatch, capsys):
                 ["analyze", str(tmp_path / "in.csv"), "--scheduler", f"127.0.0.1:{reserved.getsockname()[1]}"]
             )
     assert "cannot reach a Dask scheduler" in capsys.readouterr().err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_kept_columns_keep_their_types_and_both_sides_are_read(tmp_path, known):
+    frame = pd.DataFrame({"pros": ["The view"] * 4, "cons": "Parking", "code": [3, 3, 5, 7]})
+    frame["tags"], frame["mixed"] = [None, None, np.array(["b", "c"]), []], [1, 2, "x", "y"]
+    with dask.config.set({"dataframe.convert-string": False}):
+        table = dd.from_pandas(frame, npartitions=2).astype({"code": "category"})
+    table = table.categorize(["code"]) if known else table
+    mcx.distributed.analyze(table, tmp_path, keep=["code", "tags", "mixed"])
+    written = pq.read_table(tmp_path).to_pydict()
+    assert (written["code"], written["tags"]) == ([3, 3, 5, 7], [None, None, ["b", "c"], []])
+    assert written["mixed"] == ["1", "2", "x", "y"]
+    assert [each["column"] for each in written["statements"][0]] == ["pros", "cons"]
+
+
+def test_a_lost_scheduler_gets_one_line(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 10)
+    FRAME.to_csv("in.csv", index=False)
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as doomed:
+        address = doomed.scheduler_address
+        monkeypatch.setattr("mcx.report.ledger.Ledger.add", lambda *_: doomed.close())
+        with pytest.raises(SystemExit):
+            main(["analyze", "in.csv", "-o", "out.jsonl", "--no-adapt", "--scheduler", address])
+    assert capfd.readouterr().err.endswith(
+        f"--resume to go on.\nError: lost the Dask scheduler at {address}\n"
+    )

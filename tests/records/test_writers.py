@@ -46,6 +46,7 @@ def test_json_lines(records):
             "confidence": 0.5,
             "general": False,
             "themes": [],
+            "column": None,
         }
     ]
     assert records[0]["statements"][0]["themes"] == ["=faults"]

@@ -5,14 +5,21 @@ import io
 import json
 import warnings
 import zipfile
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
+
+import pandas as pd
 
 import mcx
 from mcx import _archive
+from mcx.analysis.batches import joined_rows
 from mcx.datasets.conllu import read_conllu
 from mcx.datasets.opinions import _FORMATS
 from mcx.statements.model import StatementModel
+from mcx.tables.dates import YEARS, as_day
+from mcx.tables.headings import headings_of
+from mcx.tables.ratings import count_cells, find_scale
+from mcx.tables.reader import open_table
 from mcx.text.tokens import tokenize
 from reference import tokenizer as twin
 from reference.awkward import awkward_texts
@@ -45,6 +52,7 @@ READERS = [
     mcx.datasets.read_crfsuite,
     lambda path: mcx.datasets.read_blitzer(path.parent),
 ]
+TABLE_SUFFIXES = (".csv", ".txt", ".json", ".jsonl")
 CORPORA = [
     '{"text": "a lid", "opinions": [{"target": {"start": 2, "end": 5}, "expression": "a", "polarity": "pos"}]}',
     '<s><sentence><text>a lid</text><aspectTerm term="lid" from="2" to="5" polarity="negative"/></sentence></s>',
@@ -160,6 +168,40 @@ def readers(content, scratch):
         list(READERS[content[0] % len(READERS) if content else 0](scratch.with_name("positive.review")))
 
 
+def tables(content, scratch):
+    """The first byte chooses the file's ending and the options. Every cell is also tried as a date and a rating."""
+    if not content:
+        return
+    (path := scratch.with_suffix(TABLE_SUFFIXES[content[0] % 4])).write_bytes(content[1:])
+    options = {"skip_bad_rows": bool(content[0] & 4), "backslash_quotes": bool(content[0] & 8)}
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError):
+        with open_table(path, **options) as table:
+            cells = [cell for row in islice(table.rows(table.columns[:9]), 50) for cell in row]
+            headings = headings_of(table.text_columns(), table.questions)
+            rows = list(joined_rows(islice(table.rows([each.name for each in headings]), 50), headings))
+        tokens = tokenize([text or "" for (text,) in rows])
+        assert set(tokens.section_starts) <= set(tokens.sentence_bounds)
+        assert all(day is None or day.year in YEARS for day in (as_day(cell, True) for cell in cells))
+        scale = find_scale(count_cells(cells), "score")
+        assert all(rating is None or rating >= 0 for rating in map(scale.read, cells))
+
+
+def table_seeds(scratch):
+    texts = [
+        'Q1,Q2,Q3\nWhat did you like?,What went wrong?,When?\n"a ""b"", c",4/5,5. Januar 2020\n',
+        'pros\tcons\tstars\nthe lid\t"the \\"cord\t1 - Poor\n',
+        '{"reviews": {"100": {"review": "a good lid", "at": "Jul 3, 2018"}, "101": {"review": null}}}',
+        '{"review": {"text": "a good lid"}, "score": "Very good"}\n"a bad lid"\n',
+    ]
+    seeds = [bytes([number]) + text.encode() for number, text in enumerate(texts)]
+    frame = pd.DataFrame({"review": ["a good lid", "a bad lid"], "more": [{"a": 1}, None]})
+    for suffix in ("csv.gz", "csv.bz2", "csv.xz", "csv.zip", "csv.tar", "xlsx", "parquet"):
+        write = {"xlsx": frame.to_excel, "parquet": frame.to_parquet}.get(suffix, frame.to_csv)
+        write(path := scratch.with_suffix(f".{suffix}"))
+        seeds.append(b"\0" + path.read_bytes())
+    return seeds
+
+
 def crfsuite_seeds(scratch):
     import sklearn_crfsuite
 
@@ -175,6 +217,7 @@ SEEDS = {
     ],
     contents: lambda scratch: [bytes([n, n // 3, 0, n, 7 * n % 256, n]) for n in range(60)],
     crfsuite: crfsuite_seeds,
+    tables: table_seeds,
     readers: lambda scratch: [bytes([number]) + text.encode() for number, text in enumerate(CORPORA)],
 }
 TARGETS = {target.__name__: target for target in SEEDS}

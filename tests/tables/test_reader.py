@@ -1,17 +1,23 @@
+import bz2
 import csv
 import gzip
 import io
 import json
 import logging
+import lzma
+import tarfile
 import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from mcx import DataWarning
-from mcx.tables import json_files, source
+from mcx.tables import archives, json_files, source
 from mcx.tables.cells import as_text
+from mcx.tables.columns import fold
 from mcx.tables.reader import open_table
 
 TEXTS = [
@@ -34,7 +40,8 @@ def read(tmp_path):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_table(path, [column], **reading) as table:
-            return [as_text(cell) or "" for (cell,) in table.rows([table.text_column(column)])]
+            rows = table.rows(table.text_columns([column] if column else []))
+            return [" | ".join(as_text(cell) or "" for cell in row) for row in rows]
 
     return texts
 
@@ -47,7 +54,51 @@ def workbook(*sheets, **options):
     return buffer.getvalue()
 
 
+def zipped(**members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
+
+
+def taped(name, content):
+    with tarfile.TarFile(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        (member := tarfile.TarInfo(name)).size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def parquet(**columns):
+    pq.write_table(pa.table(columns), buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+BY_ID = {f"{100 + row}": {"review": text, "rating": 4} for row, text in enumerate(TEXTS)}
+NAMED = FRAME.drop(columns="id").set_axis(list("abcdefgh"))
 SAVED = {
+    "packed.csv.bz2": bz2.compress(CLEAN.encode()),
+    "packed.xz": lzma.compress(CLEAN.encode()),
+    "packed.csv.zst": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "packed.csv.zip": zipped(
+        **{"export/": "", "export/a.csv": CLEAN, "__MACOSX/._a.csv": "x", "README.txt": "x"}
+    ),
+    "packed-book.zip": zipped(**{"a.xlsx": workbook(FRAME)}),
+    "packed.tar.gz": gzip.compress(taped("a.jsonl", FRAME.to_json(orient="records", lines=True).encode())),
+    "unicode.txt": FRAME.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "big-endian.csv": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "unicode-lines": FRAME.to_json(orient="records", lines=True).encode("utf-16"),
+    "keyed.json": json.dumps(BY_ID),
+    "wrapped-keyed.json": json.dumps({"reviews": BY_ID}),
+    "keyed-with-details.json": json.dumps({"count": 8, "meta": {"page": 1}, "data": {"reviews": BY_ID}}),
+    "keyed-strings.json": json.dumps({key: record["review"] for key, record in BY_ID.items()}),
+    **{f"named-{layout}.json": NAMED.to_json(orient=layout) for layout in ("index", "columns")},
+    **{f"{layout}.json": FRAME.to_json(orient=layout) for layout in ("values", "table")},
+    "struct.parquet": parquet(
+        id=range(8), review=[{"text": text, "stars": 4} if text else None for text in TEXTS]
+    ),
+    "far-future.parquet": parquet(
+        review=TEXTS, until=pa.array([253402300799] * 8, pa.timestamp("s", "Asia/Tokyo"))
+    ),
     "clean.csv": CLEAN,
     "mark.csv": "\ufeff" + CLEAN,
     "crlf.csv": FRAME.to_csv(index=False, lineterminator="\r\n"),
@@ -92,11 +143,10 @@ def test_every_way_of_saving_gives_the_same_texts(read, name):
     assert read(SAVED[name], name) == TEXTS
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_named_as_the_cause(read, encoding):
-    with pytest.raises(ValueError, match=f"line {3 if encoding == 'cp1252' else 1}: not utf-8.*--encoding"):
-        read(CLEAN.encode(encoding))
-    assert read(CLEAN.encode(encoding), encoding=encoding) == TEXTS
+def test_another_encoding_is_named_as_the_cause(read):
+    with pytest.raises(ValueError, match=r"line 3: not utf-8.*--encoding"):
+        read(CLEAN.encode("cp1252"))
+    assert read(CLEAN.encode("cp1252"), encoding="cp1252") == TEXTS
 
 
 def test_a_large_cell_and_a_nul(read):
@@ -128,7 +178,7 @@ def test_a_stray_quote_never_merges_rows_of_a_tsv(read, later):
 def test_real_exports(data):
     for name, count in (("imdb_labelled.txt", 1000), ("amazon_alexa.tsv", 3150)):
         with open_table(data / "exports" / name) as table:
-            texts = [text for (text,) in table.rows([table.text_column()])]
+            texts = [text for (text,) in table.rows(table.text_columns())]
         assert len(texts) == count
         assert texts[0].startswith(("A very, very", "Love my Echo"))
 
@@ -146,8 +196,17 @@ def test_short_rows_are_kept_and_reported(read):
         ("a.csv", "id,text\n", "no rows of data"),
         ("a.csv", 'id,text\n1,fine\n2,"open\n3,fine\n', "line 3: a field opens a double quote"),
         ("a.csv", "id,text\n1,fine\n2,good, fast\n3,fine\n", "line 3: 3 fields where the table has 2"),
-        ("a.csv", "id,text\n1,fine\n".encode("utf-16-le"), "--encoding"),
-        ("a.csv", "pros,cons\ngood strong lid,bad weak cord\n", "--text-column one of 'pros', 'cons'"),
+        (
+            "a.csv",
+            "this,that\ngood strong lid,bad weak cord\n",
+            "--text-column one or more of 'this', 'that'",
+        ),
+        ("a.csv", 'id,text\n1,"The \\"quiet\\" mode"\n', "line 2: .*--backslash-quotes"),
+        ("a.zip", zipped(a="x", b="y"), "holds several files .'a', 'b'"),
+        ("a.csv.zip", SAVED["packed.csv.zip"][:-30], "incomplete zip"),
+        ("a.xz", SAVED["packed.xz"][:-30], "incomplete xz"),
+        ("a.bz2", SAVED["packed.csv.bz2"][:20] + bytes(99), "incomplete bzip2"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c", "unpack it first"),
         ("a.csv", "id,age\n1,2\n", "cannot tell which column"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n7\n', "line 2: expected an object or a string"),
@@ -184,7 +243,7 @@ def test_a_column_or_sheet_that_is_not_there(read):
 
 
 def test_limits(read, monkeypatch):
-    monkeypatch.setattr(source, "FREE_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(archives, "FREE_UNPACKED_BYTES", 100_000)
     monkeypatch.setattr(source, "MAX_LINE_CHARACTERS", 1000)
     monkeypatch.setattr(json_files, "MAX_JSON_BYTES", 1000)
     book = io.BytesIO(SAVED["book.xlsx"])
@@ -204,9 +263,75 @@ def test_limits(read, monkeypatch):
         read(json.dumps(["a"] * 1000, indent=1), "a.json")
 
 
-def test_a_stray_cell_in_the_far_corner_is_named_and_fills_no_memory(read):
+@pytest.mark.parametrize("corner", ["XFD1048576", "CQ1048576", "J1000000"])
+def test_a_stray_cell_in_the_far_corner_is_named_and_fills_no_memory(read, corner):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "review", "x"
+    book.active["A1"], book.active[corner] = "review", "x"
+    book.create_sheet("Sound").append(["The lid is fine."])
+    book["Sound"][corner].number_format = "0.0"
     book.save(content := io.BytesIO())
-    with pytest.raises(ValueError, match="spans too many cells"):
+    with pytest.raises(ValueError, match=f"spans too many cells, as far as {corner}"):
         read(content.getvalue(), "a.xlsx")
+    assert read(content.getvalue(), "a.xlsx", sheet="Sound") == ["The lid is fine."]
+
+
+def test_a_first_row_that_may_be_a_review_is_pointed_out(read, caplog):
+    with caplog.at_level(logging.INFO):
+        assert read("Excellent\nThe lid leaks\nGood size\n") == ["The lid leaks", "Good size"]
+    assert "Taking 'Excellent' as the header" in caplog.text
+    assert len(read("Excellent\nThe lid leaks\nGood size\n", header=False)) == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text,stars\n1,fine,4\n2,"Great set, I like it,5\n3,too dim,2\n4,I got the 55",4\n',
+        'id,text\n1,fine\n2,"Great set\n3,too dim\n4,I got the 55"\n',
+        'text\nfine\n"Great set\ntoo dim\nI got the 55"\n',
+    ],
+)
+def test_rows_that_two_stray_quotes_join_are_pointed_out(read, content):
+    with pytest.warns(DataWarning, match="lines 3 to 5 look like several rows"):
+        read(content)
+
+
+def test_a_review_of_several_lines_is_not_taken_for_joined_rows(read):
+    text = "Good set, mostly\nbright, sharp\nloud, too"
+    assert read(f'id,text\n1,"{text}"\n') == [text]
+
+
+def test_backslash_quotes(read):
+    content = 'id,text,n\n1,"The \\"quiet\\" mode, in C:\\temp\\\\",2\n'
+    assert read(content, backslash_quotes=True) == ['The "quiet" mode, in C:\\temp\\']
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'id,text\n1,good lid\n2,bad, lid\n3,"open lid\n4,"thin, lid"\n'),
+        ("a.jsonl", '\n{"text": "good lid"}\n{"text": \n7\n{"text": "thin, lid"}\n'),
+    ],
+)
+def test_bad_rows_can_be_skipped_and_are_listed(read, name, content):
+    with pytest.raises(ValueError, match=r"line [34]: .*--skip-bad-rows"):
+        read(content, name)
+    with pytest.warns(DataWarning, match="skipped 2 bad rows, on lines 3, 4$") as caught:
+        assert read(content, name, skip_bad_rows=True) == ["good lid", "thin, lid"]
+    assert len(caught) == 1
+
+
+def test_a_struct_is_no_text_and_an_impossible_date_is_null(read):
+    with pytest.raises(ValueError, match=r"one of its fields, 'review\.text', 'review\.stars'"):
+        read(SAVED["struct.parquet"], "a.parquet", "review")
+    with pytest.warns(DataWarning, match="'until' has values that Python cannot hold"):
+        assert read(SAVED["far-future.parquet"], "a.parquet", "until") == [""] * 8
+
+
+def test_many_optional_keys_are_each_folded_once(read):
+    records = [
+        {"Text": f"The lid is {row} mm thick"} | {f"k{4 * row + n}": 1 for n in range(4)}
+        for row in range(500)
+    ]
+    fold.cache_clear()
+    assert len(read("\n".join(map(json.dumps, records)), "a.jsonl")) == 500
+    assert sum(fold.cache_info()[:2]) < 50_000

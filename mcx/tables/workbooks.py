@@ -1,4 +1,4 @@
-"""Parquet files, through pyarrow, and workbooks, through calamine."""
+"""Workbooks, through calamine."""
 
 import logging
 import zipfile
@@ -6,37 +6,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from mcx.tables.archives import check_unpacked_size
 from mcx.tables.columns import listed
+from mcx.tables.extents import refuse_stray_cells
 from mcx.tables.grid import Grid
-from mcx.tables.source import Source, check_unpacked_size
+from mcx.tables.source import Source
 
 log = logging.getLogger(__name__)
-
-
-class ParquetRows:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        with self._open() as file:
-            self.types = {field.name: field.type for field in file.schema_arrow}
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            check_unpacked_size(source.name, source.size, sum(group.total_byte_size for group in groups))
-        self.columns = list(self.types)
-
-    def rows(self, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
-        with self._open() as file:
-            for batch in file.iter_batches(256, columns=list(dict.fromkeys(columns)), use_threads=False):
-                yield from zip(*(batch[column].to_pylist() for column in columns), strict=True)
-
-    @contextmanager
-    def _open(self) -> Iterator[Any]:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        try:
-            with self._source.binary() as file:
-                yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)  # page by page
-        except (pa.ArrowException, OSError) as error:
-            raise ValueError(f"{self._source.name} is damaged or not a Parquet file ({error})") from None
 
 
 @contextmanager
@@ -84,6 +60,7 @@ def _choose_sheet(workbook: Any, source: Source) -> Any:
         ]
     elif not (candidates := [name for name in names if name.casefold() == asked.casefold()]):
         raise ValueError(f"{source.name} has no sheet {asked!r}; its sheets are {listed(names)}")
+    refuse_stray_cells(source, candidates)
     sheets = [sheet for sheet in map(workbook.get_sheet_by_name, candidates) if sheet.height]
     if not sheets:
         raise ValueError(f"{source.name} is empty")
