@@ -4,9 +4,13 @@ A child inherits each lock as it stands, but not the thread that would release i
 or makes a fork wait for it.
 """
 
+# A fork runs the latest hook first. This module's hooks, and those of the logging that it imports, take locks that
+# the threads which we await may need. So they must be registered before ours.
+import concurrent.futures.thread  # noqa: F401
 import os
 import threading
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -24,12 +28,31 @@ class cached_property(Generic[Value]):
         return vars(instance).setdefault(self._function.__name__, self._function(instance))
 
 
+# Python locks each module while it is imported, and a child would wait for that module for ever.
+importing = threading.RLock()
+_awaited: list[Any] = [importing]
+
+
 def awaited_by_forks(lock: Any) -> Any:
-    """Make every fork wait for a reentrant lock. Locks that are registered later are taken first."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    """Make every fork wait for a reentrant lock, and return it."""
+    with importing:  # so that the list cannot grow while a fork holds its locks
+        _awaited.append(lock)
     return lock
 
 
-# Python locks each module while it is imported, and a child would wait for that module for ever.
-importing = awaited_by_forks(threading.RLock())
+def _take_all() -> None:
+    """Hold none while waiting for one, so that other threads may take them in any order."""
+    while len(taken := list(takewhile(lambda lock: lock.acquire(blocking=False), _awaited))) < len(_awaited):
+        for lock in taken:
+            lock.release()
+        with _awaited[len(taken)]:
+            pass
+
+
+def _release_all() -> None:
+    for lock in reversed(_awaited):
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_take_all, after_in_parent=_release_all, after_in_child=_release_all)

@@ -14,7 +14,7 @@ from mcx._forks import awaited_by_forks
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-# Numba holds these private locks while it compiles a kernel or loads one, the second outside the first.
+# Numba holds these private locks while it compiles a kernel or loads one.
 with suppress(ImportError, AttributeError):
     from llvmlite.binding.ffi import lib
     from numba.core.compiler_lock import global_compiler_lock

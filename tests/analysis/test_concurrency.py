@@ -48,8 +48,8 @@ def work():
         mcx.analyze(texts, n_jobs=1)
 (thread := threading.Thread(target=work)).start()
 try:
-    for _ in range(25):
-        time.sleep(0.02)
+    for _ in range(12):
+        time.sleep(PAUSE)
         if not (child := os.fork()):
             signal.alarm(120)
             os._exit(len(mcx.analyze(texts, n_jobs=1)) != 3)
@@ -60,8 +60,10 @@ finally:
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_child_forked_in_the_midst_of_a_call_does_not_hang():
-    subprocess.run([sys.executable, "-W", "ignore", "-c", FORKING], check=True)
+@pytest.mark.parametrize("pause", [0.02, 0.07])  # the first fork falls on different imports
+def test_a_child_forked_in_the_midst_of_a_call_does_not_hang(pause):
+    script = FORKING.replace("PAUSE", str(pause))
+    subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True, timeout=300)
 
 
 def test_no_module_takes_the_lock_of_functools():
