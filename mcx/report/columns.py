@@ -111,6 +111,10 @@ class Ratings(Column):
         self.scale = scale
 
     def finish(self) -> Array:
+        if self._unreadable.count == len(self._values):
+            log.info(
+                f"If the ratings in {self.name!r} are words, list them in --rating-scale, from the worst."
+            )
         ratings = super().finish().round(4)
         low, top = self.scale.low, self.scale.top
         for side, outside in ((f"above {top:g}", ratings > top), (f"below {low:g}", ratings < low)):

@@ -39,7 +39,8 @@ class _Column:
     @property
     def is_prose(self) -> bool:
         """Whether people wrote the cells, and did not pick them from a list."""
-        if not self.length or self._is_rating:
+        ticked = 2 * sum(bool(re.search(r"\w;\w", text)) for text in self._distinct) > len(self._distinct)
+        if not self.length or ticked or self._is_rating:
             return False
         ended = fmean(text.rstrip().endswith((".", "!", "?", "。")) for text in self._distinct)
         return (
@@ -124,5 +125,5 @@ def _with_other_parts(leading: list[_Column], columns: list[_Column]) -> list[_C
     longer = [each for each in longer if each.words > first.words and 2 * each.filled > first.filled]
     if first.length <= LONGEST_TITLE and longer:
         return [first, *longer, *parts * any(each in parts for each in longer)]
-    is_afterword = len(parts) > 1 and 2 * first.filled < max(each.filled for each in parts)
+    is_afterword = first.filled < 0.7 * max((each.filled for each in parts), default=0)
     return [first, *parts] if is_afterword or (is_title(first.wording) and parts) else []

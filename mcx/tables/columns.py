@@ -37,5 +37,5 @@ def find_column(columns: Sequence[str], name: str, file: str) -> str:
 
 
 def listed(columns: Sequence[str], most: int = 30) -> str:
-    shown = ", ".join(repr(str(column)[:60]) for column in columns[:most])
+    shown = ", ".join(repr(str(column)[:150] + "…" * (len(str(column)) > 150)) for column in columns[:most])
     return shown + (f" and {len(columns) - most:,} more" if len(columns) > most else "")

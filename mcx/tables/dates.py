@@ -75,6 +75,8 @@ def _spelled_day(text: str, day_first: bool) -> date | None:
     if match := _YEAR_LAST.match(text):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         return date(_year(match[4]), int(month), int(day))
+    if match := re.fullmatch(r"(\d\d?)[-/.](\d{4})", text):
+        return date(int(match[2]), int(match[1]), 1)
     return _named_day(_TIME.sub(" ", _unaccented(text)))
 
 
@@ -118,6 +120,6 @@ def _numbered_day(number: float) -> date | None:
     if number < 100_000:  # a spreadsheet's serial number
         return date(1899, 12, 30) + timedelta(days=number)
     if number < 100_000_000:
-        return datetime.strptime(f"{number:.0f}", "%Y%m%d").date() if number > 10_000_000 else None
+        return datetime.strptime(f"{number:.0f}", "%Y%m%d" if number > 10_000_000 else "%Y%m").date()
     per_second = next((unit for unit in (1, 1e3, 1e6) if number < 5e9 * unit), 1e9)  # Unix time
     return date(1970, 1, 1) + timedelta(seconds=number / per_second)

@@ -18,11 +18,13 @@ STRAY_SHARE = 0.05  # so few ratings above a scale are errors, and do not set a 
 ENOUGH = 30  # ratings, for a value that none of them has to be taken as impossible
 _DIGITS = r"\d+(?:[.,]\d+)?"
 _NUMBERED = re.compile(
-    rf"(?:rated )?({_DIGITS}(?:e[-+]?\d+)?)\s*(?:stars?|★)?\s*(?:(?:/|(?:out )?of|von|sur|de|su)\s*({_DIGITS})|(%))?"
+    rf"(?:rated )?([-+]?{_DIGITS}(?:e[-+]?\d+)?)\s*(?:stars?|★)?"
+    rf"\s*(?:(?:/|(?:out )?of|von|sur|de|su)\s*({_DIGITS})|(%))?"
     r"\s*(?:stars?|★|sternen|étoiles|estrellas|stelle)?"
 )
-_CAPTIONED = re.compile(r"(\d+)\s*[-–=:.()]*\s*([^\W\d][^\d()]*)\)?|([^\W\d][^\d]*?)\s*[-–=:(]\s*(\d+)\)?")
-_STATED = re.compile(r"\b([01]) ?(?:-|–|to|\.\.) ?(\d\d?|100)\b|out of (\d\d?|100)\b")
+_CAPTIONED = re.compile(r"(\d+)\s*[-–=:.()]*\s*([^\W\d][^\d()]*)\)?|([^\W\d][^\d]*?)\s*[-–=:(]?\s*(\d+)\)?")
+_STATED = re.compile(r"\b([01]) ?(?:-|–|to|\.\.) ?(\d\d?|100)\b|(?:out of |(?<!\d)/ ?)(\d\d?|100)\b")
+_ANCHOR = re.compile(r"(\d+) ?(?:=|:|-|–|being|is|means) ?(?:the )?([a-z ]+?)(?= and | to |[,;.)]| \d|$)")
 _RECOMMENDATION = re.compile(r"(?<![a-z])(nps|ltr)(?![a-z])|net.?promoter|recommend")
 
 
@@ -41,7 +43,8 @@ class Scale:
     recommendation: bool = False  # the bands are those of a net promoter score
     reverse: bool = False  # the low number is the best, so `read` turns each round
     worded: bool = False
-    steps: tuple[str, ...] = ()  # the user's own words, from the worst
+    ends_only: bool = False  # are worded
+    steps: tuple[str, ...] = ()  # the words for 1, 2 and so on
 
     def read(self, cell: Any) -> float | None:
         """A cell's rating, which may lie outside the scale; None if it is no rating."""
@@ -57,13 +60,17 @@ class Scale:
     def _neutral(self) -> tuple[float, float]:
         if self.recommendation:
             return 7, 8
-        middle = (max(self.low, self.top > 1) + self.top) / 2
+        if self.low < 0:
+            return 0, 0
+        middle = ((self.low or self.top > 1) + self.top) / 2
         return {5: (3, 3), 10: (5, 6), 100: (50, 60)}.get(int(self.top), (middle, middle))
 
     def __str__(self) -> str:
         if self.recommendation:
             return "a recommendation score, where 0 to 6 is negative and 9 or 10 positive"
         low, high = self._neutral()
+        if self.steps:
+            return f"1 to {self.top:g}: {', '.join(self.steps)}"
         turned = ", turned round so that the top is the best" * self.reverse
         return f"ratings up to {self.top:g}{turned}, negative below {low:g} and positive above {high:g}"
 
@@ -103,16 +110,21 @@ def find_scale(counts: Mapping[str, int], column: str, option: str = "--rating-s
     worded = {cell: count for cell, count in counts.items() if worded_rating(cell) is not None}
     if sum(worded.values()) > sum(count for _, count in written):
         binary = sum(count for cell, count in worded.items() if yes_or_no(cell) is not None)
-        return Scale(0, 1, worded=True) if 2 * binary > sum(worded.values()) else Scale(1, 5, worded=True)
+        return Scale(0, 1, worded=True) if 2 * binary > sum(worded.values()) else _of_words(worded)
     stated, bare = Counter[float](), Counter[float]()
     for found, count in written:
         (stated if found.out_of else bare)[found.out_of or found.number] += count
+    if special := _with_worded_ends(bare, worded) or _around_zero(bare):
+        return replace(
+            special, recommendation=special.top == 10 and bool(_RECOMMENDATION.search(column.casefold()))
+        )
     heading = column.casefold()
     tops = [stated.most_common(1)[0][0]] if stated.total() > STRAY_SHARE * bare.total() else []
     tops += [int(match[2] or match[3]) for match in _STATED.finditer(heading)]
     fitting = [top for top in tops if top and _fit_under(bare, top)]
     scale = Scale(0, fitting[0] if fitting else _top_of(bare, column, option))
-    if _captions_fall([found for found, _ in written]):
+    anchors = [Written(float(number), caption=words) for number, words in _ANCHOR.findall(heading)]
+    if _captions_fall([*anchors, *(found for found, _ in written)]):
         return replace(scale, low=1, reverse=True)
     return replace(scale, recommendation=scale.top == 10 and bool(_RECOMMENDATION.search(heading)))
 
@@ -127,8 +139,41 @@ def note_scale(scale: Scale, column: str) -> None:
     log.info(f"Reading {column!r} as {scale}; --rating-scale gives another scale.")
 
 
+def _of_words(cells: Iterable[str]) -> Scale:
+    """A whole scale of five or seven words is numbered by their order. Otherwise each word is read alone."""
+    levels = {as_label(cell).casefold(): worded_rating(cell) or 0 for cell in cells}
+    steps = tuple(sorted(levels, key=levels.__getitem__))
+    whole = (
+        len(steps) == len(set(levels.values())) in (5, 7)
+        and levels[steps[0]] < 2.5
+        and levels[steps[-1]] > 4.5
+    )
+    if whole and all(levels[step] != 3 or 2 * at + 1 == len(steps) for at, step in enumerate(steps)):
+        return Scale(1, len(steps), worded=True, steps=steps)
+    return Scale(1, 5, worded=True)
+
+
+def _with_worded_ends(numbers: Counter[float], words: Iterable[str]) -> Scale | None:
+    """As in "Very poor", 2, 3, 4, "Very good"."""
+    levels = sorted(worded_rating(cell) or 0 for cell in words)
+    ends = min(numbers, default=0) - 1, max(numbers, default=0) + 1
+    if len(levels) == 2 and levels[0] < 3 < levels[1] and ends in ((1, 5), (1, 7), (1, 10), (0, 10)):
+        return Scale(*ends, worded=True, ends_only=True)
+    return None
+
+
+def _around_zero(numbers: Counter[float]) -> Scale | None:
+    lowest = min(numbers, default=0)
+    return Scale(lowest, -lowest) if lowest < 0 and max(numbers) == -lowest else None
+
+
 def _top_of(counts: Counter[float], column: str, option: str) -> int:
     """The top of the shortest usual scale that holds some bare numbers."""
+    *others, highest = sorted(counts) or [5]
+    if (
+        others and counts[highest] == 1 and highest > max(10, 2 * others[-1])
+    ):  # such as the sum in a row of totals
+        counts = counts - Counter([highest])
     heading, total, highest = column.casefold(), counts.total(), max(counts, default=5)
 
     def between(low: float, high: float) -> int:
@@ -141,11 +186,13 @@ def _top_of(counts: Counter[float], column: str, option: str) -> int:
         return 10
     if set(counts) == {1} and not re.search("star|rating", heading):
         raise doubt("are all 1, which may be the worst or the best", "1-5 or 0-1")
-    if _fit_under(counts, 1) and between(-1, 0.999) > between(1, 100):
+    if _fit_under(counts, 1) and between(-0.001, 0.999) > between(1, 100):
         return 1
     if _fit_under(counts, 5) and (between(1, 5) or highest <= 5):
         return 5
     if not _fit_under(counts, 10):
+        if total >= ENOUGH / 3 and set(counts) <= {10, 20, 30, 40, 50}:
+            raise doubt("may be stars times ten", "10-50 or 0-100")
         if total >= ENOUGH and highest <= 20:
             raise doubt(f"go up to {highest:g}, which fits no usual scale", "0-20, or their own")
         return 100
@@ -180,7 +227,9 @@ def as_written(cell: str) -> Written | None:
         return Written(len(stars.rstrip("☆")), max(len(stars), 5))
     if match := _NUMBERED.fullmatch(text):
         number, out_of = (float(each.replace(",", ".")) for each in (match[1], match[2] or "0"))
-        return Written(number, 100 if match[3] else out_of or None) if max(number, out_of) <= 100 else None
+        return (
+            Written(number, 100 if match[3] else out_of or None) if max(abs(number), out_of) <= 100 else None
+        )
     if (match := _CAPTIONED.fullmatch(text)) and int(match[1] or match[4]) <= 10:
         caption = (match[2] or match[3]).strip()
         if worded_rating(caption) is not None or re.search("[-–=:(]", text):
@@ -197,7 +246,9 @@ def _read(scale: Scale, cell: str) -> float | None:
         return scale.low + scale.top - rating if scale.reverse and scale.holds(rating) else rating
     if not scale.worded or (level := worded_rating(cell)) is None:
         return None
-    return scale.low + (level - 1) / 4 * (scale.top - scale.low)
+    if scale.ends_only:
+        return scale.low if level < 3 else scale.top
+    return scale.low + (round(level) - 1) / 4 * (scale.top - scale.low)
 
 
 def scale_of(

@@ -56,14 +56,20 @@ class TableFile:
             raise ValueError(
                 f"{column!r} in {self.name} is no text; give --text-column one of its fields, {fields}"
             )
-        head = self._head([column for column in self.columns if column not in (*besides, *chosen)])
+        head = self._head([column for column in self.columns if column in chosen or column not in besides])
+        for column in chosen:
+            if any(isinstance(cell, list) and dict in map(type, cell) for cell in head[column]):
+                raise ValueError(
+                    f"{column!r} in {self.name} holds lists of records, not text; save one record for each text"
+                )
         if not chosen:
             head = head or self._head(self.columns)
             if not any(head.values()):
                 raise ValueError(f"{self.name} has no rows of data")
             chosen = choose_text_columns(head, self.name, self.questions, alone=len(self.columns) == 1)
             if self.columns != ["text"]:
-                log.info(f"Reading the reviews from the column{'s' * (len(chosen) > 1)} {listed(chosen)}.")
+                noun = "columns" if len(chosen) > 1 else "column"
+                log.info(f"Reading the reviews from the {noun} {listed(chosen)} of {self.name}.")
         note_left_out(
             {column: cells for column, cells in head.items() if column not in chosen}, self.questions
         )

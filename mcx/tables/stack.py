@@ -111,7 +111,7 @@ class Stack:
         if len(asked) > 1:
             message = f"{column!r} asks different questions in different files, and is read as one: {listed(asked, 3)}"
             warnings.warn(message, DataWarning, stacklevel=3)
-        if asked:
+        elif asked:
             self.questions[column] = asked[0]
         return column
 

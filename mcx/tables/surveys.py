@@ -25,14 +25,17 @@ def whole_header(rows: Sequence[Sequence[Any]]) -> Header:
     second = (second + [""] * len(first))[: len(first)]
     if _are_import_ids(second):
         return Header(names, [], 2)
-    if _are_import_ids(third) or _explain(
-        second, first
-    ):  # Qualtrics: codes, their questions, and perhaps JSON
+    # Qualtrics has codes, then their questions, and perhaps JSON.
+    if _are_import_ids(third) or _explain(second, first, third):
         questions = [
             text if fold(text) != fold(name) else "" for name, text in zip(first, second, strict=True)
         ]
         return Header(names, questions, 2 + _are_import_ids(third))
-    if _PLAIN_ANSWERS[1] in second or (_PLAIN_ANSWERS[0] in second and not second[0]):
+    # SurveyMonkey, in any language, leaves the row blank under its first columns, which hold numbers and dates.
+    blank_under_ids = (
+        second[:4] == [""] * 4 and any(second) and all(cell[:1].isdigit() for cell in (third or [""])[:3])
+    )
+    if blank_under_ids or _PLAIN_ANSWERS[1] in second or (_PLAIN_ANSWERS[0] in second and not second[0]):
         return Header(_with_parts(first, second), [], 2)
     return Header(names, [], 1)
 
@@ -45,16 +48,20 @@ def _are_import_ids(cells: list[str]) -> bool:
     return any(cells) and all(re.match(r"\{ ?[\"']ImportId", cell) for cell in cells if cell)
 
 
-def _explain(second: list[str], first: list[str]) -> bool:
+def _explain(second: list[str], first: list[str], third: list[str]) -> bool:
     """Whether a row spells out the names above it: "Start Date" under "StartDate", or questions under codes."""
     pairs = list(zip(first, second, strict=True))
     respelled = sum(name != text and fold(name) == fold(text) for name, text in pairs)
     asked = [text for name, text in pairs if _QUESTION_CODE.fullmatch(name)]
-    if first == second or not asked or not all(asked) or any(text[:1].isdigit() for text in second[:1]):
+    if first == second or not asked or not all(second) or second[0][0].isdigit():
         return False
-    return (respelled > 0 and any(map(is_question, asked))) or (
-        len(asked) > 1 and all("?" in text for text in asked)
+    # An answer may be a question too, so something else must show that the row is no data.
+    above_numbers = any(
+        below[:1].isdigit() and not re.search(r"\d", text) for text, below in zip(second, third, strict=False)
     )
+    if respelled or above_numbers:
+        return any(map(is_question if respelled else lambda text: "?" in text, asked))
+    return len(asked) > 1 and all("?" in text for text in asked)
 
 
 def _with_parts(questions: list[str], parts: list[str]) -> list[str]:

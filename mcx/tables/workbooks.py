@@ -61,7 +61,8 @@ def _choose_sheet(workbook: Any, source: Source) -> Any:
     elif not (candidates := [name for name in names if name.casefold() == asked.casefold()]):
         raise ValueError(f"{source.name} has no sheet {asked!r}; its sheets are {listed(names)}")
     refuse_stray_cells(source, candidates)
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, candidates) if sheet.height]
+    loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in candidates)
+    sheets = [sheet for sheet in loaded if sheet.height]
     if not sheets:
         raise ValueError(f"{source.name} is empty")
     sheet = max(sheets, key=lambda sheet: sheet.height)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import math
 import warnings
 import zipfile
 from itertools import islice, pairwise
@@ -183,7 +184,7 @@ def tables(content, scratch):
         assert set(tokens.section_starts) <= set(tokens.sentence_bounds)
         assert all(day is None or day.year in YEARS for day in (as_day(cell, True) for cell in cells))
         scale = find_scale(count_cells(cells), "score")
-        assert all(rating is None or rating >= 0 for rating in map(scale.read, cells))
+        assert all(rating is None or math.isfinite(rating) for rating in map(scale.read, cells))
 
 
 def table_seeds(scratch):

@@ -50,6 +50,7 @@ def test_month_names_are_never_passed_over():
         "12 marzo 2024": (2024, 3, 12),
     }
     cells |= {"1er février 2021": (2021, 2, 1), "5. März 2020": (2020, 3, 5), "Sept 2020": (2020, 9, 1)}
+    cells |= {"03/2024": (2024, 3, 1), "202403": (2024, 3, 1)}
     assert {cell: as_day(cell, day_first=False).timetuple()[:3] for cell in cells} == cells
 
 

@@ -97,6 +97,22 @@ def test_ids_and_names_are_no_reviews(chosen, besides):
             ["Suggestions", IMPROVE, "What would you like to see next year?", "What could we do better?"],
         ),
         (None, ["review", "iPhone Pro review", "Pros and cons", "What did you like or dislike?", "consumer"]),
+        (
+            None,
+            [
+                "What was the service like?",
+                "Did you enjoy your stay? Tell us why",
+                "Was your problem resolved?",
+            ],
+        ),
+        (
+            None,
+            [
+                "What problems is it solving for you?",
+                "How has it improved your work?",
+                "What best describes it?",
+            ],
+        ),
         (None, ["Is there anything else you would like to tell us?", "What is it like to work here?"]),
     ],
 )
@@ -116,6 +132,7 @@ QUALTRICS = [
 SURVEYS = {
     "qualtrics": QUALTRICS,
     "qualtrics without its third row": QUALTRICS[:2],
+    "qualtrics in German": [QUALTRICS[0], ["Anfangsdatum", "Antwort-ID", *QUALTRICS[1][2:]]],
     "surveymonkey": [
         ["Start Date", "Respondent ID", ASKED, LIKED, IMPROVE],
         ["", "", "Response", "Open-Ended Response", "Open-Ended Response"],

@@ -46,6 +46,7 @@ def test_things_that_are_not_ratings_among_numbers(cell):
     [
         ([1] * 97 + [5] * 3, "score", (5, "-+")),
         ([1] * 97 + [10] * 3, "score", (10, "-+")),
+        ([1, 4, 5, 5, 15], "score", (5, "-++!")),
         ([1] * 50, "Stars", (5, "-")),
         (["★☆☆☆☆"] * 50, "x", (5, "-")),
         ([1] * 97 + [0] * 3, "liked", (1, "+-")),
@@ -70,6 +71,17 @@ def test_things_that_are_not_ratings_among_numbers(cell):
             "x",
             (5, "--+-+"),
         ),
+        (
+            [f"{degree} happy" for degree in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")],
+            "x",
+            (5, "--=++"),
+        ),
+        (["Somewhat disagree", "Neutral", "Somewhat agree", "Agree", "Strongly agree"], "x", (5, "-=+++")),
+        (["Very poor", 2, 3, 4, 5, 6, "Very good"], "x", (7, "---=+++")),
+        (["Not at all likely0", 8, "Extremely likely10"], "NPS", (10, "-=+")),
+        ([1, 2, 5], "Rate us (1 = best, 5 = worst)", (5, "++-")),
+        ([4, 10], "Note /20", (20, "--")),
+        ([-2, 0, 2], "x", (2, "-=+")),
         (["yes", "No", "Maybe"], "x", (1, "+-=")),
         ([True, False], "x", (1, "+-")),
         ([4, "4,5", "good"], "x", (5, "++?")),
@@ -80,7 +92,14 @@ def test_the_scale_is_found(cells, column, expected):
 
 
 @pytest.mark.parametrize(
-    "cells", [[1] * 40, [1, 2, 3, 4, 5, 6] * 9, [8, 12, 15, 19] * 9, [4, 5, 5] * 30 + [7, 8, 9, 10] * 4]
+    "cells",
+    [
+        [1] * 40,
+        [10, 40, 50] * 9,
+        [1, 2, 3, 4, 5, 6] * 9,
+        [8, 12, 15, 19] * 9,
+        [4, 5, 5] * 30 + [7, 8, 9, 10] * 4,
+    ],
 )
 def test_a_doubtful_scale_is_asked_for(cells):
     with pytest.raises(ValueError, match="give --rating-scale"):
