@@ -26,6 +26,7 @@ ACCURACY = {
     "sentiment": ("Sentiment across domains", "mcx evaluate sentiment --data $MCX_DATA --ablation"),
     "markov": ("The published Markov chain", "mcx evaluate sentiment --data $MCX_DATA --method paper"),
     "targets": ("Opinions and syntax", "mcx evaluate targets --data $MCX_DATA --parser spacy"),
+    "wider-targets": ("Opinions outside shopping", "python benchmarks/target_tables.py"),
     "jakob": ("The published target extractor", f"mcx evaluate targets --paper {DOMAINS}"),
 }
 SPEED = {

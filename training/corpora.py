@@ -50,7 +50,7 @@ def reviews(domain: str) -> list[Review]:
         rows = (line.partition("####") for line in _lines(f"amazon_stars/{name}.txt"))
         return [Review(text.strip(), _polarity(float(stars))) for stars, _, text in rows]
     if family == "roast":
-        return [Review(_rejoined(line.partition("####")[0])) for line in _lines(f"roast/{name}/train.txt")]
+        return [Review(rejoined(line.partition("####")[0])) for line in _lines(f"roast/{name}/train.txt")]
     if family == "banking":
         with open(data_folder() / "banking77/train.csv", encoding="utf-8", newline="") as file:
             return [Review(row["text"]) for row in csv.DictReader(file)]
@@ -92,6 +92,6 @@ def _polarity(stars: float) -> str:
     return "negative" if stars <= 2 else "positive" if stars >= 4 else "neutral"
 
 
-def _rejoined(text: str) -> str:
+def rejoined(text: str) -> str:
     """Close up the apostrophes that ROAST's tokeniser set apart."""
     return re.sub(r"(?<=\w) ['’] (?=(?:s|t|m|d|re|ve|ll)\b)", "'", text)

@@ -2,12 +2,12 @@
 
 import csv
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from corpora import data_folder, reviews
+from corpora import data_folder, letters, reviews
 
 from mcx.datasets import read_dynasent
 
@@ -24,7 +24,7 @@ class Example(NamedTuple):
 
     @property
     def polarity(self) -> str:
-        return next(polarity for polarity, letters in OF_POLARITY.items() if self.labels[0] in letters)
+        return next(polarity for polarity, own in OF_POLARITY.items() if self.labels[0] in own)
 
 
 def split_of(key: object) -> str:
@@ -33,8 +33,9 @@ def split_of(key: object) -> str:
     return "test" if place < 2 else "dev" if place == 2 else "train"
 
 
-def examples(split: str) -> list[Example]:
-    return [*_from_corpora(split), *_written("written", split), *_dynasent(split)]
+def examples(split: str, without: Container[str] = ()) -> list[Example]:
+    """`without` holds the `letters` of reviews to leave out."""
+    return [*_from_corpora(split, without), *_written("written", split), *_dynasent(split)]
 
 
 def drills(split: str) -> list[Example]:
@@ -47,11 +48,12 @@ def label_masks(chosen: list[Example]) -> np.ndarray:
     return np.array([[letter in example.labels for letter in LETTERS] for example in chosen])
 
 
-def _from_corpora(split: str) -> Iterator[Example]:
+def _from_corpora(split: str, without: Container[str]) -> Iterator[Example]:
     with open(FOLDER / "statements.tsv", encoding="utf-8", newline="") as file:
         for domain, row, start, end, label in list(csv.reader(file, delimiter="\t"))[1:]:
-            if label in LETTERS and split_of((domain, int(row))) == split:  # a review stays in one split
-                yield Example(reviews(domain)[int(row)].text[int(start) : int(end)], label, domain)
+            review = reviews(domain)[int(row)].text  # it stays in one split
+            if label in LETTERS and split_of((domain, int(row))) == split and letters(review) not in without:
+                yield Example(review[int(start) : int(end)], label, domain)
 
 
 def _written(folder: str, split: str) -> Iterator[Example]:

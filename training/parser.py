@@ -1,14 +1,13 @@
 """Train the bundled tagger, chunker and parser from the corpora in MCX_DATA."""
 
-import os
-from pathlib import Path
+from corpora import FEEDBACK, data_folder, usable
 
 from mcx import Parser
 from mcx._archive import bundled
-from mcx.datasets import read_amazon_stars
+
+# DMASTE's other domains are scored as unseen, so their reviews teach no word classes.
+DOMAINS = (*FEEDBACK, "amazon-electronics", "amazon-fashion", "amazon-home")
 
 if __name__ == "__main__":
-    data = Path(os.environ["MCX_DATA"])
-    files = sorted(data.glob("amazon_stars/*.txt"))
-    reviews = [text for path in files for text in read_amazon_stars(path, neutral=True).texts]
-    Parser().fit(data / "ud_ewt/en_ewt-ud-train.conllu", texts=reviews).save(bundled("parser"))
+    reviews = [review.text for domain in DOMAINS for _, review in usable(domain)]
+    Parser().fit(data_folder() / "ud_ewt/en_ewt-ud-train.conllu", texts=reviews).save(bundled("parser"))

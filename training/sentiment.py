@@ -1,13 +1,13 @@
 """Train the terms of the bundled sentiment model. `blend.py` then weighs them against the statements."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from corpora import DOMAINS, data_folder, usable
+from corpora import DOMAINS, data_folder, letters, usable
 
 from examples import examples as labelled_examples
 from examples import split_of
@@ -41,16 +41,16 @@ KEPT_BITS = 8
 Example = tuple[str, str, str]  # text, label, domain
 
 
-def reviews() -> Iterator[Example]:
+def reviews(without: Container[str]) -> Iterator[Example]:
     """Reviews with stars or a side, less those on which the blend is fitted."""
     for domain in DOMAINS:
         for row, (text, polarity) in usable(domain):
-            if polarity in OPPOSITE and split_of((domain, row)) != "dev":
+            if polarity in OPPOSITE and split_of((domain, row)) != "dev" and letters(text) not in without:
                 yield text, polarity, domain
 
 
-def statements() -> Iterator[Example]:
-    for example in labelled_examples("train"):
+def statements(without: Container[str]) -> Iterator[Example]:
+    for example in labelled_examples("train", without):
         if example.polarity in OPPOSITE:
             yield (
                 example.text,
@@ -59,10 +59,12 @@ def statements() -> Iterator[Example]:
             )
 
 
-def fragments(data: Path) -> Iterator[Example]:
+def fragments(data: Path, without: Container[str]) -> Iterator[Example]:
     """Opinion expressions, and the sentences whose opinions all agree. They teach the model short texts."""
     for path in sorted(data.glob("dmaste/*/train.txt")):
         for text, opinions in zip(*read_opinions(path), strict=True):
+            if letters(text) in without:
+                continue
             marked = [(opinion.expression, opinion.polarity) for opinion in opinions if opinion.expression]
             yield from (
                 (text[slice(*span)], label, "expression") for span, label in marked if label in OPPOSITE
@@ -118,8 +120,9 @@ def pruned(source: Source) -> Source:
     )
 
 
-def train(data: Path) -> SentimentClassifier:
-    examples = [*reviews(), *statements(), *fragments(data), *emoji()]
+def train(data: Path, without: Container[str] = ()) -> SentimentClassifier:
+    """It learns nothing from the reviews whose `letters` are in `without`."""
+    examples = [*reviews(without), *statements(without), *fragments(data, without), *emoji()]
     texts, labels, domains = zip(*examples, *negations(examples), strict=True)
     print(*(f"{domain}: {count:,}" for domain, count in Counter(domains).items()), sep="\n")
     model = SentimentClassifier()

@@ -13,6 +13,7 @@ from mcx.cli.options import (
     jobs_option,
     json_option,
     print_tables,
+    say,
     together,
 )
 
@@ -43,6 +44,7 @@ def _parser_named(name: str | None) -> Any:
 @click.command("targets")
 @click.argument("files", nargs=-1, required=True, type=INPUT_FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="The model file to write.")
+@click.option("--model", metavar="FILE|bundled", help="Go on from this extractor, and keep what it knows.")
 @click.option(
     "--features", default="rich", show_default=True, help="Or 'paper', or some of tk,pos,dLn,wDs,sSn."
 )
@@ -52,6 +54,7 @@ def _parser_named(name: str | None) -> Any:
 def train(
     files: tuple[Path, ...],
     output: Path,
+    model: str | None,
     features: str,
     target: Path | None,
     sentiment: Path | None,
@@ -68,18 +71,26 @@ def train(
     from mcx.tables.labelled import read_texts
     from mcx.targets.extractor import TargetExtractor
 
+    if model is not None and (features != "rich" or parser or sentiment or lexicon):
+        raise click.UsageError("--model keeps its own features, parser, sentiment model and lexicon")
     refuse_overwrite(output, *files, target, sentiment, lexicon, parser)
     corpus = pooled(read_opinions(file, format) for file in files)
-    extractor = TargetExtractor(
-        features if "," not in features else tuple(name.strip() for name in features.split(",")),
-        _parser_named(parser),
-        sentiment=None if sentiment is None else load_as(SentimentClassifier, sentiment),
-        lexicon=lexicon,
-        n_jobs=jobs,
-    )
-    extractor.fit(*corpus, X_target=None if target is None else read_texts(target)).save(output)
+    unlabelled = None if target is None else read_texts(target)
+    if model is None:
+        extractor = TargetExtractor(
+            features if "," not in features else tuple(name.strip() for name in features.split(",")),
+            _parser_named(parser),
+            sentiment=None if sentiment is None else load_as(SentimentClassifier, sentiment),
+            lexicon=lexicon,
+            n_jobs=jobs,
+        ).fit(*corpus, X_target=unlabelled)
+    else:
+        extractor = TargetExtractor.pretrained() if model == "bundled" else load_as(TargetExtractor, model)
+        extractor = extractor if unlabelled is None else extractor.adapt(unlabelled)
+        extractor = extractor.set_params(n_jobs=jobs).update(*corpus)
+    extractor.save(output)
     count = sum(map(len, corpus.opinions))
-    click.echo(f"Saved {output}, trained on {count:,} opinions in {len(corpus.texts):,} texts.", err=True)
+    say(f"Saved {output}, trained on {count:,} opinions in {len(corpus.texts):,} texts.")
 
 
 @click.command("targets")

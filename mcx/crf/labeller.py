@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mcx._archive import State, require
+from mcx._archive import State, require, stored_array
 from mcx._types import Array
 from mcx.crf.lattice import Lattice
 from mcx.crf.templates import Columns, Templates
@@ -20,6 +20,9 @@ NEGLIGIBLE = 0.02  # smaller weights hardly change a decision, and without them 
 class Labeller:
     templates: Templates
     weights: Weights
+    uses: Array | None = (
+        None  # float16, per attribute: the root of its count in training, if it is to learn on
+    )
 
     @classmethod
     def fit(
@@ -38,17 +41,19 @@ class Labeller:
         return cls.compact(templates, train(sequences, labels, n_labels, settings, allowed=allowed).weights)
 
     @classmethod
-    def compact(cls, templates: Templates, weights: Weights) -> Self:
+    def compact(
+        cls, templates: Templates, weights: Weights, uses: Array | None = None, negligible: float = NEGLIGIBLE
+    ) -> Self:
         """Keep only the weights that matter, in half precision."""
-        weights, kept = weights.pruned(NEGLIGIBLE)
-        return cls(templates.subset(kept), weights.rounded(np.float16))
+        weights, kept = weights.pruned(negligible)
+        return cls(templates.subset(kept), weights.rounded(np.float16), None if uses is None else uses[kept])
 
     def lattice(self, columns: Columns, bounds: Array, **constraints: Any) -> Lattice:
         """Score the sequences. The constraints are those of `Weights.lattice`."""
         return self.templates.lattice(columns, bounds, self.weights, **constraints)
 
     def to_state(self) -> State:
-        return {"templates": self.templates.to_state(), "weights": self.weights.to_state()}
+        return {"templates": self.templates.to_state(), "weights": self.weights.to_state(), "uses": self.uses}
 
     @classmethod
     def from_state(cls, state: State, n_labels: int, columns: Sequence[str]) -> Self:
@@ -56,4 +61,6 @@ class Labeller:
         require(len(templates) == weights.n_attributes, "attributes and weights differ in number")
         require(weights.n_labels == n_labels, "labels and weights differ in number")
         require(set(templates.columns) <= set(columns), "a template names an unknown column")
-        return cls(templates, weights)
+        if state.get("uses") is None:
+            return cls(templates, weights)
+        return cls(templates, weights, stored_array(state, "uses", np.float16, (len(templates),)))

@@ -92,7 +92,7 @@ class Templates:
 
     def subset(self, keep: Array) -> "Templates":
         """Keep the attributes that the mask or ascending ids pick, renumbered in order."""
-        return Templates(self.patterns, self._key_array()[keep])
+        return Templates(self.patterns, self.keys()[keep])
 
     def _learn(self, batch: kernels.Batch) -> Sequences:
         self._frozen = None
@@ -140,17 +140,17 @@ class Templates:
 
     def _table(self) -> kernels.Table:
         if self._frozen is None:
-            self._frozen = kernels.Table(*perfect_hash(self._key_array()))
+            self._frozen = kernels.Table(*perfect_hash(self.keys()))
         return self._frozen
 
-    def _key_array(self) -> Array:
+    def keys(self) -> Array:
         return self._keys.keys() if isinstance(self._keys, KeyTable) else self._keys
 
     def __reduce__(self) -> tuple[type[Self], tuple[list[str], Array]]:
-        return type(self), (self.patterns, self._key_array())
+        return type(self), (self.patterns, self.keys())
 
     def to_state(self) -> State:
-        return {"patterns": self.patterns, "keys": self._key_array()}
+        return {"patterns": self.patterns, "keys": self.keys()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

@@ -1,7 +1,10 @@
 """Exact-span scores for extracted opinions."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from mcx._types import Opinion, Span
 from mcx.datasets.opinions import MarkedTexts
@@ -79,6 +82,30 @@ def negative_scores(gold: Opinions, predicted: Opinions) -> Scores:
     return scores_of(
         sum(a and b for a, b in outcomes), sum(b for _, b in outcomes), sum(a for a, _ in outcomes)
     )
+
+
+def criticised_scores(gold: Opinions, predicted: Opinions) -> Scores:
+    """Score the targets of negative opinions. One that overlaps counts."""
+    counts = np.zeros((2, 2))
+    for pair in zip(gold, predicted, strict=True):
+        sides = [{one.target for one in each if one.target and one.polarity == "negative"} for each in pair]
+        for row, (own, others) in enumerate((sides, sides[::-1])):
+            counts[row] += sum(any(a[0] < b[1] and b[0] < a[1] for b in others) for a in own), len(own)
+    recall, precision = (counts[:, 0] / counts[:, 1].clip(1)).tolist()
+    return Scores(precision, recall, 2 * precision * recall / (precision + recall or 1))
+
+
+def stance_accuracy(model: "TargetExtractor", corpus: MarkedTexts) -> float:
+    """The share of the targets that get their polarity when they are given. One with two polarities is left out."""
+    gold = []
+    for opinions in corpus.opinions:
+        pairs = list(
+            dict.fromkeys((one.target, one.polarity) for one in opinions if one.target and one.polarity)
+        )
+        gold.append([pair for pair in pairs if sum(other[0] == pair[0] for other in pairs) == 1])
+    found = model.predict(corpus.texts, targets=[[target for target, _ in pairs] for pairs in gold])
+    both = zip(chain.from_iterable(gold), chain.from_iterable(found), strict=True)
+    return float(np.mean([polarity == opinion.polarity for (_, polarity), opinion in both]))
 
 
 def expressions_of(corpus: MarkedTexts) -> list[list[Span]]:

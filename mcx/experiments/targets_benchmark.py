@@ -56,7 +56,7 @@ class _Dmaste:
         self.targets = [self._read(domain, split) for domain in UNSEEN]
         self.unseen = pooled(self.targets)
         self.unlabelled = [self._read(d, "dev").texts + self._read(d, "test").texts for d in UNSEEN]
-        self.hotels = _without_determiners(read_opinions(data / f"opener_en/{split}.json"))
+        self.hotels = without_determiners(read_opinions(data / f"opener_en/{split}.json"))
         self.sentiment = self._seen_sentiment()
 
     def tables(self, rival: BaseParser | None) -> Iterator[Table]:
@@ -177,10 +177,6 @@ def _other_corpora(data: Path, split: str, n_jobs: int | None) -> Table:
         ]
 
     english, spanish, restaurants = parts("opener_en"), parts("opener_es"), parts("mams")
-    bundled = TargetExtractor.pretrained().set_params(n_jobs=n_jobs)
-    dmaste = [
-        pooled(read_opinions(data / "dmaste" / d / "test.txt") for d in group) for group in (SEEN, UNSEEN)
-    ]
     scored = [
         ("OpeNER English, retrained", TargetExtractor(n_jobs=n_jobs).fit(*english[0]), english[1]),
         (
@@ -193,20 +189,11 @@ def _other_corpora(data: Path, split: str, n_jobs: int | None) -> Table:
             TargetExtractor(n_jobs=n_jobs).fit(*restaurants[0]),
             restaurants[1],
         ),
-        ("OpeNER English, bundled", bundled, _without_determiners(english[1])),
     ]
-    if split == "test":
-        scored += [
-            (f"DMASTE test, {' '.join(g)}, bundled", bundled, c)
-            for g, c in zip((SEEN, UNSEEN), dmaste, strict=True)
-        ]
-    title = "Other corpora, and the bundled extractor, %" + (
-        " (development figures)" if split == "dev" else ""
-    )
-    return model_table(title, scored, "For the bundled extractor, OpeNER's targets lose their determiners.")
+    return model_table("Other corpora, %" + " (development figures)" * (split == "dev"), scored)
 
 
-def _without_determiners(corpus: MarkedTexts) -> MarkedTexts:
+def without_determiners(corpus: MarkedTexts) -> MarkedTexts:
     determiner = re.compile(r"(the|an?|this|that|these|those|our|my|their|its) (?=\w)", re.IGNORECASE)
 
     def trimmed(text: str, opinion: Opinion) -> Opinion:

@@ -46,6 +46,10 @@ class StatementModel:
             tokens, self.pieces.cut(tokens.folded[0]), spans.clip(max=spans[:, :1] + MAX_SENTENCE)
         )
 
+    def judged(self, tokens: Tokens, spans: Array) -> Array:
+        """The probability of each class for any spans of respelled tokens, each read as one statement."""
+        return self._judged(tokens, self.pieces.cut(tokens.folded[0]), spans).probabilities
+
     def _judged(self, tokens: Tokens, words: WordPieces, spans: Array) -> Judgements:
         codes, ids = self.judge.word_codes(self.pieces, words), tokens.folded[1].take(tokens.ids)
         logits = self.judge.span_logits(codes, ids, spans).astype(np.float64)

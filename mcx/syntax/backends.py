@@ -14,6 +14,7 @@ from mcx._types import StrPath, bounds_of
 from mcx.datasets.conllu import Tree, read_conllu
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.base import BaseParser
+from mcx.syntax.universal import universal
 from mcx.text.tokens import Tokens
 
 # Neither library promises that its pipelines are thread-safe.
@@ -84,11 +85,20 @@ class SpacyParser(_Library):
     Parameters
     ----------
     model : str or path
-        An installed pipeline's name, or a pipeline's folder. Relations keep that pipeline's names.
+        An installed pipeline's name, or a pipeline's folder.
+    universal : bool
+        Convert the trees of spaCy's English pipelines to Universal Dependencies, which the others already use.
     """
 
-    def __init__(self, model: StrPath = "en_core_web_sm") -> None:
+    universal = False  # what release 1.0's files and pickles get, so that their extractors keep their answers
+
+    def __init__(self, model: StrPath = "en_core_web_sm", universal: bool = True) -> None:
         self.model = model
+        self.universal = universal
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return super()._from_state({"universal": False} | state)
 
     def _load(self) -> Any:
         spacy = _extra("spacy")
@@ -107,7 +117,7 @@ class SpacyParser(_Library):
             make(pipeline.vocab, words=words, sent_starts=[True] + [False] * (len(words) - 1))
             for words in sentences
         )
-        return [
+        trees = [
             Tree(
                 [token.text for token in document],
                 [token.pos_ or "X" for token in document],
@@ -116,6 +126,8 @@ class SpacyParser(_Library):
             )
             for document in pipeline.pipe(documents)
         ]
+        clear_nlp = "pobj" in pipeline.pipe_labels.get("parser", ())
+        return list(map(universal, trees)) if self.universal and clear_nlp else trees
 
 
 class StanzaParser(_Library):

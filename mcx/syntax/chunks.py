@@ -13,7 +13,7 @@ VALID = {
 }
 
 _NOMINAL = {"NOUN", "PROPN", "PRON", "NUM"}
-# Universal Dependencies' relations, and the two further ones that spaCy's English models use.
+# Universal Dependencies' relations, and the two further ones of spaCy's English trees, if they are not converted.
 _BEFORE = {"det", "amod", "compound", "nummod", "nmod", "poss", "predet"}
 _AFTER = {"flat", "goeswith"}
 

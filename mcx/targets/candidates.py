@@ -30,16 +30,22 @@ class Candidates(NamedTuple):
 
 
 def list_candidates(
-    finder: Labeller, linker: Labeller | None, context: Context, given: Array | None, lone_targets: bool
+    likely: Likely,
+    linker: Labeller | None,
+    context: Context,
+    given: Array | None,
+    lone_targets: bool,
+    sure: float,
 ) -> Candidates:
-    likely = crfs.find(finder, context, SPAN_FLOOR, given)
-    parts = [_lone_targets(likely, lone_targets and given is None)]
+    parts = [_lone_targets(likely, lone_targets)]
     if linker is not None:
-        parts.append(_pairs(likely, linker, context, given))
+        parts.append(_pairs(likely, linker, context, given, sure))
     return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _pairs(likely: Likely, linker: Labeller, context: Context, given: Array | None) -> Candidates:
+def _pairs(
+    likely: Likely, linker: Labeller, context: Context, given: Array | None, sure: float
+) -> Candidates:
     expressions, exact = _best_expressions(likely) if given is None else (given, np.ones(len(given)))
     present, aiming = _presence(likely, expressions)
     if given is None:
@@ -47,7 +53,7 @@ def _pairs(likely: Likely, linker: Labeller, context: Context, given: Array | No
         expressions, exact, present, aiming = expressions[kept], exact[kept], present[kept], aiming[kept]
     else:
         present = exact
-    rows, targets, linked = crfs.link(linker, context, expressions, SPAN_FLOOR)
+    rows, targets, linked = crfs.link(linker, context, expressions, present >= sure, SPAN_FLOOR)
     found = _target_probabilities(likely, targets)
     bare, plausible = targets[:, 0] < 0, present[rows] * linked >= CANDIDATE_FLOOR
     kept = bare & (plausible | (given is not None))

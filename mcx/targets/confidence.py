@@ -8,7 +8,7 @@ from mcx._types import Array
 from mcx.targets.candidates import SPAN_FLOOR, Candidates
 from mcx.targets.marks import Marks
 
-N_FEATURES = 17
+N_FEATURES, FIRST_FEATURES = 27, 17  # release 1.0's models have only the first
 PULL = 3.0  # how hard the weights are held to their start, so that few examples change little
 STEPS = 25
 
@@ -25,13 +25,22 @@ def group_maxima(values: Array, groups: Array) -> Array:
     return largest[groups]
 
 
-def describe(candidates: Candidates, sureness: Array) -> Array:
-    """The regression's inputs. `sureness` is the probability of each candidate's polarity."""
+def describe(candidates: Candidates, polarities: Array, sureness: Array, nouns: Array) -> Array:
+    """The regression's inputs. `sureness` is each polarity's probability, and `nouns` marks the tokens that are."""
     targets, expressions, rows, present, exact, aiming, linked, found = candidates
     bare, lone = targets[:, 0] < 0, expressions[:, 0] < 0
     paired = ~bare & ~lone
     # A weak link is weaker still if its expression has a better target, or its target a better expression.
     behind = [(group_maxima(linked * paired, groups) - linked) * paired for groups in (rows, targets[:, 1])]
+    explained = group_maxima(present * linked * paired, targets[:, 1]) * lone  # by some expression
+    gaps = np.maximum(targets[:, 0] - expressions[:, 1], expressions[:, 0] - targets[:, 1]).clip(0)
+    lengths = (np.log(np.diff(spans)[:, 0].clip(1)) for spans in (targets, expressions))
+    shape = (
+        *lengths,
+        np.log1p(gaps),
+        targets[:, 0] < expressions[:, 0],
+        nouns.take(targets[:, 1] - 1, mode="clip"),
+    )
     return np.stack(
         [
             logit(present * linked * sureness),
@@ -45,6 +54,9 @@ def describe(candidates: Candidates, sureness: Array) -> Array:
             logit(aiming) * paired,
             *(*behind, behind[0] * behind[1]),
             *(paired, bare, lone),
+            *(explained, logit(sureness) * lone),
+            *(each * paired for each in shape),
+            *(shape[1] * bare, polarities == 0, polarities == 1),
         ],
         axis=1,
     )
@@ -58,7 +70,7 @@ def uncalibrated() -> Array:
 def confidence(features: Array, weights: Array) -> Array:
     """The logistic function of the weighted features, written with tanh so that it cannot overflow."""
     # Not a matrix product: BLAS may round a row differently with the size of its batch.
-    return 0.5 + 0.5 * np.tanh((features * weights).sum(axis=1) / 2)
+    return 0.5 + 0.5 * np.tanh((features[:, : len(weights)] * weights).sum(axis=1) / 2)
 
 
 def calibrate(features: Array, right: Array) -> Array:

@@ -7,11 +7,12 @@ import numpy as np
 
 from mcx._ext import paths, surroundings
 from mcx._types import Array, Coded, Column, owners_of, tokens_in
-from mcx.sentiment.classifier import SentimentClassifier
+from mcx.statements.judgements import Judgements
+from mcx.statements.model import StatementModel
 from mcx.syntax.annotations import Annotations
 from mcx.syntax.chunks import INSIDE, OUTSIDE
 from mcx.syntax.classes import CLASS_COLUMNS
-from mcx.targets.domain import NEUTRAL, STATISTICS, Domain
+from mcx.targets.domain import MEANINGS, NEUTRAL, STATISTICS, Domain
 from mcx.targets.spans import mask_of
 from mcx.text.columns import spelling_columns
 from mcx.text.tokens import Tokens
@@ -19,23 +20,25 @@ from mcx.text.tokens import Tokens
 _SPELLING = ("word", "shape", "suffix3")
 _OF_HEAD = ("word", "tag", "relation", "polarity", "class2")
 # An expression's anchor is its head word, from which paths through the tree are measured.
-_OF_ANCHOR = ("word", "tag", "relation", "class2", "children")
+_OF_ANCHOR = ("word", "tag", "relation", "class2", "children", "subject")
 TOKEN_COLUMNS = (
     *_SPELLING, *CLASS_COLUMNS, *STATISTICS, *(f"head_{name}" for name in _OF_HEAD),
     "tag", "relation", "chunk", "polarity", "reach", "children", "child_polarity", "subject", "nearest",
     "length", "place", "mood", "ending",
 )  # fmt: skip
-WINDOW_COLUMNS = (
-    *TOKEN_COLUMNS,
+RELATIVE_COLUMNS = (
     *paths.COLUMNS,
     *(f"anchor_{name}" for name in _OF_ANCHOR),
     "other",
     "opening",
 )
+# Only an extractor that reads statements has these.
+STATEMENT_COLUMNS, RELATIVE_STATEMENT_COLUMNS = (*MEANINGS, "kind", "edge"), ("apart", "anchor_kind")
 _KINDS = (("PUNCT",), ("CCONJ", "SCONJ"), ("VERB",), ("AUX",), ("NOUN", "PROPN"), ("PRON",), ("ADP",))
 _NO_CONTENT = ("punct", "cc", "conj", "compound", "parataxis")
 _OF_ROOT = np.uint64(99)
-_IDENTIFYING = ("word", "suffix3", "class2", "class3")
+_IDENTIFYING = ("word", "suffix3", "class2", "class3", "topic2")
+SURE = 0.8  # the probability from which a statement's class counts as sure
 HIDDEN_NOUNS = 0.3
 _LENGTHS = np.array([3, 5, 8, 12, 18, 30])
 
@@ -43,7 +46,9 @@ _LENGTHS = np.array([3, 5, 8, 12, 18, 30])
 @dataclass(frozen=True)
 class Context:
     syntax: Annotations
-    sentiment: SentimentClassifier
+    domain: Domain
+    statements: StatementModel | None
+    judgements: Judgements | None  # of the same tokens
     columns: dict[str, Column]
     bounds: Array  # the sentences, with a closing mark set apart, so that leaving it out changes little
 
@@ -52,7 +57,15 @@ class Context:
         return self.syntax.tokens
 
     @classmethod
-    def of(cls, syntax: Annotations, domain: Domain) -> "Context":
+    def of(
+        cls,
+        syntax: Annotations,
+        domain: Domain,
+        statements: StatementModel | None = None,
+        known: Judgements | None = None,
+    ) -> "Context":
+        """`known` are the judgements of the tokens, if the `statements` have read them already."""
+        judgements = (known or statements.read(syntax.tokens)) if statements else None
         tokens, polarity = syntax.tokens, domain.polarities(syntax.tokens)
         own = spelling_columns(tokens, _SPELLING) | domain.classes.columns(tokens)
         own |= domain.statistics.columns(tokens)
@@ -66,18 +79,33 @@ class Context:
         last_of_chunk = (syntax.chunks != OUTSIDE) & (np.roll(syntax.chunks, -1) != INSIDE)
         # O, B or I, plus 3 where a phrase ends. Values start at 1, since 0 switches a template off.
         columns["chunk"] = Coded(np.arange(1, 7), syntax.chunks + np.int32(3) * last_of_chunk)
+        if judgements is not None and domain.meanings is not None:
+            columns |= domain.meanings.columns(tokens) | _statement_columns(judgements)
         set_apart = lasts[closing & (np.diff(tokens.sentence_bounds) > 1)]
-        return cls(syntax, domain.sentiment, columns, np.sort(np.append(tokens.sentence_bounds, set_apart)))
+        return cls(
+            syntax,
+            domain,
+            statements,
+            judgements,
+            columns,
+            np.sort(np.append(tokens.sentence_bounds, set_apart)),
+        )
 
     def with_nouns_hidden(self) -> "Context":
         """Hide which word some nouns are, so that training learns to judge by context, as a new domain needs."""
         nouns = self.syntax.tags.among("NOUN", "PROPN")
         hidden = nouns & (np.random.default_rng(0).random(len(nouns)) < HIDDEN_NOUNS)
-        blanked = {name: np.where(hidden, np.uint64(2), self.columns[name]) for name in _IDENTIFYING}
+        names = self.columns.keys() & _IDENTIFYING
+        blanked = {name: np.where(hidden, np.uint64(2), self.columns[name]) for name in names}
         return replace(self, columns=self.columns | blanked)
 
-    def around(self, expressions: Array, windows: Array) -> tuple[Mapping[str, Column], Array]:
-        """Lay the windows end to end, one for each expression. Returns their columns and bounds."""
+    def around(
+        self, expressions: Array, windows: Array, sure: Array | None = None
+    ) -> tuple["Gathered", Array]:
+        """Lay the windows end to end, one for each expression. Returns their columns and bounds.
+
+        The column "other" marks the tokens of the `sure` expressions, or of all.
+        """
         places, bounds = tokens_in(windows)
         tags, own, owners = self.syntax.tags, self.columns, owners_of(bounds)
         kinds = sum(np.isin(tags.names, names) << bit for bit, names in enumerate(_KINDS))
@@ -88,9 +116,15 @@ class Context:
         )  # fmt: skip
         columns: dict[str, Column] = dict(zip(paths.COLUMNS, relative, strict=True))
         columns |= {f"anchor_{name}": Coded(own[name][anchors], owners) for name in _OF_ANCHOR}
-        in_expression = mask_of(expressions, len(self.tokens)).take(places)
+        in_expression = mask_of(expressions if sure is None else expressions[sure], len(self.tokens)).take(
+            places
+        )
         columns["other"] = Coded(np.arange(1, 3), in_expression.view(np.uint8))
         columns["opening"] = Coded(own["word"][expressions[:, 0]], owners)
+        if isinstance(kind := own.get("kind"), Coded):
+            columns["anchor_kind"] = Coded(kind[anchors], owners)
+            gaps = np.abs(kind.codes.take(places) - kind.codes[anchors].take(owners))
+            columns["apart"] = Coded(np.arange(1, 4), gaps.clip(max=2))  # in statements
         return Gathered(own, places, columns), bounds
 
 
@@ -137,6 +171,21 @@ def _tree_columns(syntax: Annotations, own: dict[str, Coded], strengths: Array) 
         values = np.append(own[name].values.view(np.uint64), _OF_ROOT)
         columns[f"head_{name}"] = Coded(values, codes[id(own[name].codes)])
     return columns
+
+
+def _statement_columns(judgements: Judgements) -> dict[str, Column]:
+    """A token between two statements goes with the first, unless that is in another text."""
+    spans, shares = judgements.spans, judgements.probabilities
+    edges = np.zeros(len(judgements.tokens), np.int32)
+    edges[spans[:, 0]] = 1
+    statements = np.cumsum(edges, dtype=np.int32)
+    bounds, owners = judgements.bounds(), owners_of(judgements.tokens.text_bounds)
+    # They are numbered from 1 here, and 0 serves a text that has none.
+    firsts, any_in = bounds[:-1].astype(np.int32) + 1, np.diff(bounds) > 0
+    statements = np.maximum(statements, firsts.take(owners)) * any_in.take(owners)
+    edges[spans[:, 1] - 1] += 2
+    kinds = np.append(1, 2 + 2 * shares.argmax(axis=1) + (shares.max(axis=1) >= SURE))
+    return {"kind": Coded(kinds, statements), "edge": Coded(np.arange(1, 5), edges)}
 
 
 def _sentence_columns(tokens: Tokens, strengths: Array, endings: Array) -> dict[str, Column]:

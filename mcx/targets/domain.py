@@ -27,6 +27,8 @@ FEWEST_TEXTS = 3
 FEWEST_TO_ADAPT = 100
 LEAST_COVERAGE = 0.85
 BLEND = 0.3  # the adapted lexicon's share in the polarity of a word that the source knows
+# Classes of words: by their vectors, coarse and fine, and by what the statements' network makes of them.
+MEANINGS = {"topic1": 100, "topic2": 800, "sense": 200}
 _TABLES = {"lexicon": ("polarity",), "statistics": STATISTICS, "classes": tuple(CLASS_COLUMNS)}
 
 
@@ -37,6 +39,7 @@ class Domain:
     lexicon: WordTable
     statistics: WordTable
     classes: WordTable
+    meanings: WordTable | None = None  # only for an extractor that reads statements
 
     @classmethod
     def of(cls, tokens: Tokens, sentiment: SentimentClassifier, classes: WordTable) -> Self:
@@ -71,17 +74,27 @@ class Domain:
         )
         return Coded(classes[folded_of], tokens.ids)
 
+    def log_odds(self, tokens: Tokens, spans: Array) -> Array:
+        """How much more positive than an empty text the sentiment model finds each span."""
+        excerpts = tokens.excerpts(spans)
+        with_empty = replace(excerpts, text_bounds=np.append(excerpts.text_bounds, len(excerpts)))
+        odds = np.diff(np.log(self.sentiment._proba_tokens(with_empty)[:, [0, -1]].clip(1e-9)), axis=1)[:, 0]
+        return odds[:-1] - odds[-1]
+
     def to_state(self) -> State:
+        meanings = self.meanings and self.meanings.to_state()
         tables = {name: getattr(self, name).to_state() for name in _TABLES}
-        return {"sentiment": self.sentiment, "scale": self.scale, **tables}
+        return {"sentiment": self.sentiment, "scale": self.scale, "meanings": meanings, **tables}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         sentiment = state["sentiment"] or bundled_terms()
         require(isinstance(sentiment, SentimentClassifier), "the sentiment model is missing")
         require(0 < state["scale"] < np.inf, "the lexicon has no scale")
-        tables = (WordTable.from_state(state[name], columns) for name, columns in _TABLES.items())
-        return cls(sentiment, state["scale"], *tables)
+        tables = {name: WordTable.from_state(state[name], columns) for name, columns in _TABLES.items()}
+        if state.get("meanings"):
+            tables["meanings"] = WordTable.from_state(state["meanings"], MEANINGS)
+        return cls(sentiment, state["scale"], **tables)
 
 
 def classes_for(tokens: Tokens, known: WordTable) -> WordTable:
@@ -129,10 +142,3 @@ def word_statistics(tokens: Tokens, polarities: Array) -> WordTable:
     spread = np.searchsorted(SPREADS, texts[known] / max(tokens.n_texts, 1))
     lift = np.searchsorted(LIFTS, shares[known] / usual)
     return WordTable.of(STATISTICS, folded.keys()[known], [spread, lift])
-
-
-def log_odds(sentiment: SentimentClassifier, tokens: Tokens) -> Array:
-    """How much more positive than an empty text the sentiment model finds each text."""
-    with_empty = replace(tokens, text_bounds=np.append(tokens.text_bounds, len(tokens)))
-    odds = np.diff(np.log(sentiment._proba_tokens(with_empty)[:, [0, -1]].clip(1e-9)), axis=1)[:, 0]
-    return odds[:-1] - odds[-1]

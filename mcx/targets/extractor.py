@@ -4,15 +4,16 @@ import os
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache
+from itertools import pairwise
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
 from mcx._archive import State, bundled, load_as, require
 from mcx._estimator import Estimator
 from mcx._parallel import balanced_ranges, map_blocks
-from mcx._types import Array, Opinion, OpinionTable, Span, StrPath, bounds_of
+from mcx._types import POLARITIES, Array, Opinion, OpinionTable, Span, StrPath, bounds_of
 from mcx.datasets.reviews import read_lexicon
 from mcx.sentiment.classifier import SentimentClassifier, bundled_terms
 from mcx.statements.judgements import Judgements
@@ -22,15 +23,16 @@ from mcx.syntax.base import BaseParser
 from mcx.syntax.parser import Parser
 from mcx.targets.context import Context
 from mcx.targets.domain import Domain, classes_for
+from mcx.targets.fitting import Course, fit_rich, update_rich
+from mcx.targets.given import Asked, answer, ask_targets, ask_terms, token_spans
 from mcx.targets.marks import Marks, mark_expressions, mark_opinions
-from mcx.targets.output import opinion_table
+from mcx.targets.output import characters_of, opinion_table
 from mcx.targets.paper import FEATURES, PaperModel
-from mcx.targets.rich import RichModel
+from mcx.targets.rich import GIVEN_THRESHOLD, RAW_THRESHOLD, RichModel
 from mcx.text.respelling import respelled
 from mcx.text.tokens import Tokens, check_texts, tokenize
 
 BLOCK_CHARACTERS = 200_000
-RAW_THRESHOLD, GIVEN_THRESHOLD = 0.25, 0.4
 
 
 class TargetExtractor(Estimator):
@@ -44,7 +46,7 @@ class TargetExtractor(Estimator):
         None is the bundled English parser. False uses no syntax, for a language with no treebank.
     threshold : float, optional
         With rich features, the least confidence that an opinion needs. Raise it for precision. By default
-        it is 0.25, or 0.4 when expressions are given, which balance precision and recall.
+        it is 0.25 (0.2 in the bundled extractor), or 0.4 when expressions are given.
     sentiment : SentimentClassifier, optional
         With rich features, the fitted model whose lexicon says which words judge; its first class must be the
         negative one and its last the positive one. By default it is the bundled English model.
@@ -136,11 +138,44 @@ class TargetExtractor(Estimator):
             sentiment = self.sentiment._terms_alone() if self.sentiment else copy(bundled_terms())
             classes = (parser if isinstance(parser, Parser) else Parser.pretrained())._classes
             domain = Domain.of(syntax.tokens, sentiment, classes_for(syntax.tokens, classes))
-            self._model = RichModel.fit(Context.of(syntax, domain), marks, self.n_jobs)
+            self._model = fit_rich(Course.of(Context.of(syntax, domain), marks), self.n_jobs)
             self._domain = domain if target is None else domain.adapted(tokenize(target, self.n_jobs))
         self._parser, self._statements = parser, None
         self._fitted_features = self.features if isinstance(self.features, str) else tuple(self.features)
         return self
+
+    def update(self, texts: Iterable[str], opinions: Iterable[Iterable[Opinion]]) -> Self:
+        """Learn from corrected texts, and keep what was known.
+
+        A penalty pulls towards the present weights, so a few dozen texts can help without harming other domains.
+
+        Parameters
+        ----------
+        texts, opinions
+            As for `fit`. Each text needs all its opinions, those that were right too.
+
+        Returns
+        -------
+        TargetExtractor
+            A new extractor; this one does not change. One that was fitted with no expressions or no polarities
+            learns none.
+
+        Warns
+        -----
+        DataWarning
+            As `fit` does.
+        """
+        self._require_fitted()
+        syntax = self._parse(listed := check_texts(texts), self.n_jobs)
+        marks = mark_opinions(listed, syntax.tokens, opinions)
+        if not len(syntax.tokens):
+            raise ValueError("there is nothing to learn: the texts hold no word")
+        extractor = copy(self)
+        if isinstance(self._model, RichModel):
+            extractor._model = update_rich(self._model, Course.of(self._context(syntax), marks), self.n_jobs)
+        else:
+            extractor._model = self._model.updated(syntax, marks, self.lexicon is not None, self.n_jobs)
+        return extractor
 
     def adapt(self, texts: Iterable[str]) -> Self:
         """Return a new extractor that knows a domain's opinion words and its often judged words.
@@ -169,8 +204,10 @@ class TargetExtractor(Estimator):
         expressions: Iterable[Iterable[Span]] | None = None,
         *,
         threshold: float | None = None,
+        targets: Iterable[Iterable[Span | str]] | None = None,
+        terms: str | Iterable[str] | None = None,
     ) -> list[list[Opinion]]:
-        """Return the opinions of each text, in reading order.
+        """Return the opinions of each text in reading order, or the polarity towards targets that you give.
 
         Parameters
         ----------
@@ -179,6 +216,11 @@ class TargetExtractor(Estimator):
             The opinion expressions, if they are known. With rich features each then yields an opinion.
         threshold : float, optional
             In place of the model's own.
+        targets : one list of Span or str per text, optional
+            Each yields one opinion, in order, which is neutral for a mere mention. A string stands for its most
+            opinionated mention; if the text has none, every field of its opinion is None.
+        terms : str or list of str, optional
+            Words to look for in all the texts, such as brands. Each mention yields an opinion, as a target does.
 
         Returns
         -------
@@ -188,6 +230,11 @@ class TargetExtractor(Estimator):
         """
         self._require_fitted()
         listed = check_texts(texts)
+        if targets is not None or terms is not None:
+            if sum(each is not None for each in (expressions, threshold, targets, terms)) > 1:
+                raise ValueError("targets and terms each go alone, without expressions or a threshold")
+            asked = ask_terms(listed, cast(str, terms)) if targets is None else ask_targets(listed, targets)
+            return self._answer(listed, asked)
         if expressions is not None:
             syntax = self._parse(listed, self.n_jobs)
             return self._tabulate(
@@ -222,6 +269,40 @@ class TargetExtractor(Estimator):
         syntax = self._parser._annotate(tokens) if self._parser else Annotations.blank(tokens)
         return self._tabulate(syntax, known=known)
 
+    def _answer(self, texts: list[str], asked: Asked) -> list[list[Opinion]]:
+        if not isinstance(model := self._model, RichModel) or model.polarity is None:
+            raise ValueError("this extractor knows no polarities, so it cannot judge given targets")
+        owners = np.repeat(np.array(asked.texts, np.int64), list(map(len, asked.mentions)))
+        characters = np.array([span for spans in asked.mentions for span in spans], np.int64).reshape(-1, 2)
+        # A span with no token, such as one of spaces, stays neutral.
+        shares, expressions = (
+            np.tile([0.0, 1, 0], (len(owners), 1)),
+            np.full((len(owners), len(POLARITIES), 2), -1),
+        )
+        wanted = np.unique(owners)  # the other texts are not even parsed
+
+        def judge(block: tuple[int, int]) -> None:
+            own = wanted[slice(*block)]
+            rows = np.arange(*np.searchsorted(owners, [own[0], own[-1] + 1]))
+            syntax = self._parse([texts[row] for row in own.tolist()], 1)
+            spans, found = token_spans(syntax.tokens, np.searchsorted(own, owners[rows]), characters[rows])
+            if found.any():
+                shares[rows[found]], said = model.stances(self._context(syntax), spans[found])
+                expressions[rows[found]] = characters_of(syntax.tokens, said.reshape(-1, 2)).reshape(
+                    said.shape
+                )
+
+        blocks = balanced_ranges(bounds_of([len(texts[row]) for row in wanted.tolist()]), BLOCK_CHARACTERS)
+        map_blocks(judge, blocks if len(wanted) else [], self.n_jobs)
+        answers: list[list[Opinion]] = [[] for _ in texts]
+        runs = pairwise(bounds_of(list(map(len, asked.mentions))).tolist())
+        for row, mentions, (first, end) in zip(*asked, runs, strict=True):
+            answers[row].append(answer(mentions, shares[first:end], expressions[first:end]))
+        return answers
+
+    def _context(self, syntax: Annotations, known: Judgements | None = None) -> Context:
+        return Context.of(syntax, self._domain, self._statements, known)
+
     def _parse(self, texts: list[str], n_jobs: int | None) -> Annotations:
         if self._statements and self._parser:
             return self._parser._annotate(respelled(tokenize(texts, n_jobs)))
@@ -236,14 +317,13 @@ class TargetExtractor(Estimator):
         given: tuple[Array, Array] | None = None,
         known: Judgements | None = None,
     ) -> OpinionTable:
-        default = RAW_THRESHOLD if given is None else GIVEN_THRESHOLD
+        default = getattr(self._model, "threshold", RAW_THRESHOLD) if given is None else GIVEN_THRESHOLD
         threshold = _checked_threshold(self.threshold if threshold is None else threshold, default)
         spans = None if given is None else given[0]
         if not len(syntax.tokens):
             found = Marks.of([]), np.zeros(0), np.zeros(0, dtype=np.int64)
         elif isinstance(self._model, RichModel):
-            judgements = (known or self._statements.read(syntax.tokens)) if self._statements else None
-            found = self._model.extract(Context.of(syntax, self._domain), threshold, spans, judgements)
+            found = self._model.extract(self._context(syntax, known), threshold, spans)
         else:
             found = self._model.extract(syntax, spans)
         return opinion_table(syntax, *found, None if given is None else given[1])
@@ -287,7 +367,7 @@ class TargetExtractor(Estimator):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        # A file holds its parser and sentiment model, so that no later release changes its answers.
+        # A file holds its parser, sentiment model and networks, so that no later release changes its answers.
         # Only the bundled file leaves them out, since they lie beside it.
         extractor = cls(
             state["features"], state["parser"], threshold=state["threshold"], n_jobs=state["n_jobs"]
@@ -297,11 +377,14 @@ class TargetExtractor(Estimator):
         require(rich == ("rich" in state), "the features and the model differ")
         extractor._parser = Parser.pretrained()._faster() if extractor.parser is None else extractor.parser
         if rich:
-            extractor._model = RichModel.from_state(state["rich"])
             extractor._domain = Domain.from_state(state["domain"])
+            reads_statements = extractor._domain.meanings is not None
+            extractor._model = RichModel.from_state(state["rich"], reads_statements)
             extractor.sentiment = state["domain"]["sentiment"]
             if state.get("statements"):
                 extractor._statements = StatementModel.from_state(state["statements"])
+            elif reads_statements:
+                extractor._statements = StatementModel.pretrained()
         else:
             extractor._model = model = PaperModel.from_state(state["paper"])
             extractor.lexicon = model.lexicon.tolist() if state["own_lexicon"] else None
@@ -310,9 +393,7 @@ class TargetExtractor(Estimator):
 
 @cache
 def _bundled() -> TargetExtractor:
-    extractor = load_as(TargetExtractor, bundled("targets"))
-    extractor._statements = StatementModel.pretrained()
-    return extractor
+    return load_as(TargetExtractor, bundled("targets"))
 
 
 def _checked_threshold(threshold: Any, default: float) -> float:

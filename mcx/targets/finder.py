@@ -4,16 +4,13 @@ The finder reads a sentence and marks expressions and targets together. The link
 one expression and marks the targets of that expression, or none.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from mcx._types import Array, tokens_in
 from mcx.crf.labeller import Labeller
-from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
 from mcx.targets.context import Context
-from mcx.targets.learning import fit_twice
+from mcx.targets.learning import Lesson
 from mcx.targets.marks import Marks
 from mcx.targets.spans import Likely, distinct, label_count, likely_spans, widened, write_labels
 
@@ -36,22 +33,43 @@ LINKER_TEMPLATES = """
     path|anchor_tag|anchor_relation  path|class2  path|chunk|other  distance|opening  distance|tag|anchor_class2
     distance|anchor_children|tag  word|distance  other|distance|tag  path[1]|relation  spread|judged|tag
 """.split()
+# An extractor that reads statements has these too. For speed it drops those that its classes of words make up for;
+# and it drops "place", since its corpora differ in whether a text is a sentence or a review.
+_DROPPED = """
+    class1  class3  class2[-1]  class2[1]  class1[-2]  class1[-1]|class1  polarity[1]|tag[1]|tag
+    polarity[-1]|tag[-1]|tag  relation|head_word  tag|word[1]  judged|chunk|relation  relation|head_relation|tag
+    length|tag|place  word|distance  path[1]|relation  chunk|relation  class1|distance
+""".split()
+FINDER_STATEMENT_TEMPLATES = """
+    topic1|tag  topic2  sense  sense[-1]  sense[1]  kind|tag|relation  kind|sense  kind|edge|chunk
+""".split()
+LINKER_STATEMENT_TEMPLATES = (
+    "topic2  apart|distance|tag  anchor_kind|distance|relation  topic1|chunk  anchor_subject|path".split()
+)
 # Accuracy on held-out texts stops rising long before the objective converges.
 FINDER_SETTINGS = Settings(c2=2.0, max_iterations=32, all_possible_transitions=True)
 LINKER_SETTINGS = Settings(c2=1.0, max_iterations=24, all_possible_transitions=True)
 
 
-def fit_finder(
-    context: Context, marks: Marks, held_out: Array, n_jobs: int | None
-) -> tuple[Labeller, Labeller]:
-    """Train on all sentences. `held_out` has one entry for each text."""
+def templates_for(context: Context) -> tuple[list[str], list[str]]:
+    """The finder's and the linker's."""
+    if "kind" not in context.columns:
+        return FINDER_TEMPLATES, LINKER_TEMPLATES
+    finder, linker = (
+        [each for each in own if each not in _DROPPED] for own in (FINDER_TEMPLATES, LINKER_TEMPLATES)
+    )
+    return finder + FINDER_STATEMENT_TEMPLATES, linker + LINKER_STATEMENT_TEMPLATES
+
+
+def finder_lesson(context: Context, marks: Marks, trust: Array, with_expressions: bool) -> Lesson:
+    """All the sentences. `trust` is each token's weight, and `with_expressions` whether the model knows any."""
     tokens = context.tokens
     labels = np.zeros(len(tokens), dtype=np.int32)
     write_labels(labels, distinct(marks.targets), TARGET)
     write_labels(labels, distinct(marks.expressions[marks.targets[:, 0] >= 0]), EXPRESSION)
     write_labels(labels, distinct(marks.expressions), BARE_EXPRESSION)
     allowed = None
-    if (unknown := marks.expressions[:, 0] < 0).any() and not unknown.all():
+    if (unknown := marks.expressions[:, 0] < 0).any() and with_expressions:
         # Where an opinion's expression is not marked, any unmarked token of its text may belong to it.
         in_doubt = np.repeat(
             np.isin(np.arange(tokens.n_texts), marks.texts[unknown]), np.diff(tokens.text_bounds)
@@ -61,19 +79,13 @@ def fit_finder(
         allowed = np.broadcast_to(
             ~np.isin(np.arange(FINDER_LABELS), range(1, 5)), (len(tokens), FINDER_LABELS)
         )
-    templates = Templates(FINDER_TEMPLATES)
-    sequences = templates.encode(context.columns, context.bounds, grow=True)
-    texts = np.searchsorted(tokens.text_bounds, context.bounds[:-1], side="right") - 1
-    settings = replace(FINDER_SETTINGS, n_jobs=n_jobs)
-    return fit_twice(sequences, labels, FINDER_LABELS, settings, held_out[texts], allowed).labellers(
-        templates
-    )
+    firsts = context.bounds[:-1]
+    texts = np.searchsorted(tokens.text_bounds, firsts, side="right") - 1
+    return Lesson(context.columns, context.bounds, labels, FINDER_LABELS, texts, trust[firsts], allowed)
 
 
-def fit_linker(
-    context: Context, marks: Marks, held_out: Array, n_jobs: int | None
-) -> tuple[Labeller, Labeller]:
-    """Train on one window for each distinct expression. There must be at least one."""
+def linker_lesson(context: Context, marks: Marks, trust: Array) -> Lesson:
+    """One window for each distinct expression. There must be at least one."""
     marks = marks[marks.expressions[:, 0] >= 0]
     expressions, first, which = np.unique(marks.expressions, axis=0, return_index=True, return_inverse=True)
     windows = widened(expressions, REACH, context.bounds)
@@ -85,12 +97,7 @@ def fit_linker(
     )
     labels = np.zeros(bounds[-1], dtype=np.int32)
     write_labels(labels, (marks.targets + (bounds[which] - window[:, 0])[:, None])[in_reach], TARGET)
-    templates = Templates(LINKER_TEMPLATES)
-    sequences = templates.encode(columns, bounds, grow=True)
-    settings = replace(LINKER_SETTINGS, n_jobs=n_jobs)
-    return fit_twice(sequences, labels, LINKER_LABELS, settings, held_out[marks.texts[first]]).labellers(
-        templates
-    )
+    return Lesson(columns, bounds, labels, LINKER_LABELS, marks.texts[first], trust[expressions[:, 0]])
 
 
 def find(finder: Labeller, context: Context, floor: float, given: Array | None) -> Likely:
@@ -113,13 +120,16 @@ def _labels_agreeing_with_given() -> Array:
     return allowed
 
 
-def link(linker: Labeller, context: Context, expressions: Array, floor: float) -> tuple[Array, Array, Array]:
+def link(
+    linker: Labeller, context: Context, expressions: Array, sure: Array, floor: float
+) -> tuple[Array, Array, Array]:
     """List each expression's likely targets, and NO_SPAN for its having none.
 
+    Only the `sure` expressions count as others in a window.
     Returns the expression's row, the target and its probability.
     """
     windows = widened(expressions, REACH, context.bounds)
-    columns, bounds = context.around(expressions, windows)
+    columns, bounds = context.around(expressions, windows, sure)
     lattice = linker.lattice(columns, bounds)
     shifts = windows[:, :1] - bounds[:-1, None]
     lattice.scores[tokens_in(expressions - shifts)[0], 1:] = -np.inf

@@ -21,7 +21,8 @@ MOST_ITEMS = 12  # on either side of a target
 def listed_targets(opinions: Marks, statements: Array, syntax: Annotations) -> tuple[Array, Array]:
     """Find the items that share a list with an opinion's target, and that no opinion has for a target yet.
 
-    `statements` holds the span of each target's statement. Returns each new target's opinion, and its span.
+    `statements` holds the span of each target's statement.
+    Returns each new target's opinion, the first that reaches it, and its span.
     """
     roles = _roles(syntax)
     n_tokens = len(syntax.tokens)
@@ -31,7 +32,7 @@ def listed_targets(opinions: Marks, statements: Array, syntax: Annotations) -> t
     conjunctions = np.append(0, np.cumsum(roles == CONJUNCTION))
     possible = (np.diff(conjunctions[statements])[:, 0] > 0) & (roles[opinions.targets[:, 1] - 1] == NOUN)
     possible &= np.minimum(opinions.targets[:, 0], opinions.expressions[:, 0]) >= 0
-    found = []
+    found: dict[tuple[int, ...], int] = {}
     for row in np.flatnonzero(possible).tolist():
         first, end = statements[row].tolist()
         target, expression = (
@@ -40,9 +41,8 @@ def listed_targets(opinions: Marks, statements: Array, syntax: Annotations) -> t
         )
         for start, stop in _other_items([*roles[first:end].tolist(), OTHER], target, expression):
             if not taken[first + start : first + stop].any():
-                found.append((row, first + start, first + stop))
-    table = np.array(found, dtype=np.int64).reshape(-1, 3)
-    return table[:, 0], table[:, 1:]
+                found.setdefault((first + expression, first + start, first + stop), row)
+    return np.array(list(found.values()), np.int64), np.array(list(found), np.int64).reshape(-1, 3)[:, 1:]
 
 
 def _roles(syntax: Annotations) -> Array:

@@ -31,6 +31,10 @@ class Marks:
         table = np.array(rows, dtype=np.int64).reshape(-1, 6)
         return cls(table[:, 0], table[:, 1:3], table[:, 3:5], table[:, 5])
 
+    @classmethod
+    def joined(cls, parts: Sequence["Marks"]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
     def __len__(self) -> int:
         return len(self.texts)
 

@@ -1,7 +1,7 @@
 """Jakob and Gurevych's extractor: a CRF over five features, three of which need the opinion expressions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from mcx.crf.labeller import Labeller
 from mcx.crf.training import Settings
 from mcx.syntax import chunks
 from mcx.syntax.annotations import Annotations
+from mcx.targets.learning import Lesson, fit_onward
 from mcx.targets.marks import Marks
 from mcx.targets.spans import distinct, enclosing, mask_of
 from mcx.text.tokens import Tokens
@@ -93,13 +94,17 @@ class PaperModel:
         else:
             words = StringTable([word.lower() for word in lexicon])
             expressions = lexicon_spans(tokens, words)
-        labels = np.full(len(tokens), OUTSIDE, dtype=np.int32)
-        for start, end in distinct(marks.targets).tolist():
-            if not labels[start:end].any():
-                labels[start], labels[start + 1 : end] = BEGIN, INSIDE
+        labels = _labels(tokens, marks)
         settings = Settings(c2=REGULARISATION, delta=1e-4, all_possible_transitions=True, n_jobs=n_jobs)
         columns = feature_columns(syntax, expressions)
         return cls(Labeller.fit(features, columns, tokens.sentence_bounds, labels, 3, settings), words)
+
+    def updated(self, syntax: Annotations, marks: Marks, own_lexicon: bool, n_jobs: int | None) -> Self:
+        tokens, sentences = syntax.tokens, np.ones(len(syntax.tokens.sentence_bounds) - 1)
+        expressions = lexicon_spans(tokens, self.lexicon) if own_lexicon else distinct(marks.expressions)
+        columns, labels = feature_columns(syntax, expressions), _labels(tokens, marks)
+        lesson = Lesson(columns, tokens.sentence_bounds, labels, 3, 0 * sentences, sentences)
+        return replace(self, labeller=fit_onward(self.labeller, lesson, n_jobs))
 
     def extract(self, syntax: Annotations, given: Array | None) -> tuple[Marks, Array, Array]:
         """Return the best path's targets, their probabilities, and the row of the expression nearest each."""
@@ -127,6 +132,14 @@ class PaperModel:
             Labeller.from_state(state["labeller"], 3, FEATURES),
             StringTable(stored_strings(state, "lexicon")),
         )
+
+
+def _labels(tokens: Tokens, marks: Marks) -> Array:
+    labels = np.full(len(tokens), OUTSIDE, dtype=np.int32)
+    for start, end in distinct(marks.targets).tolist():
+        if not labels[start:end].any():
+            labels[start], labels[start + 1 : end] = BEGIN, INSIDE
+    return labels
 
 
 def _mostly_expressions(tokens: Tokens, expressions: Array) -> StringTable:

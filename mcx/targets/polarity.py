@@ -2,25 +2,17 @@
 model makes of the expression, its neighbourhood, its sentence and its text.
 """
 
-from dataclasses import dataclass, replace
-from typing import Self
-
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
-from mcx._archive import State, require
-from mcx._forks import cached_property
 from mcx._softmax import softmax
 from mcx._types import POLARITIES, Array, Coded, Column, bounds_of, owners_of, tokens_in
-from mcx.crf.sequences import Sequences
-from mcx.crf.templates import Templates
 from mcx.crf.training import Settings
-from mcx.crf.weights import Weights
-from mcx.targets.context import TOKEN_COLUMNS, Context, Gathered
-from mcx.targets.domain import log_odds
-from mcx.targets.learning import fit_twice
+from mcx.targets.bags import BagModel
+from mcx.targets.context import Context, Gathered
+from mcx.targets.learning import Lesson
 from mcx.targets.marks import Marks
 from mcx.targets.spans import enclosing, unique_spans, widened
+from mcx.targets.statements import revised_shares
 
 REACH = 4
 # Each of these columns is 0, which switches its templates off, except at the tokens that it names.
@@ -57,55 +49,28 @@ _LEANING = np.array([-4, -2, -1, 0, 1, 2, 4])  # of each class of word polarity
 N_SCOPES = 4
 N_SCORES = 3 * N_SCOPES
 SETTINGS = Settings(c2=1.5, delta=1e-3, all_possible_states=True)
+NEGLIGIBLE = 0.05
 BALANCE = 0.3  # rarer polarities weigh more, by this power of their rarity: complaints matter most
 
 
-@dataclass(frozen=True)
-class PolarityModel:
-    templates: Templates
-    weights: Weights
+PolarityModel = BagModel  # its name in release 1.0's pickles
 
-    @classmethod
-    def fit(cls, context: Context, marks: Marks, held_out: Array, n_jobs: int | None) -> tuple[Self, Self]:
-        """Train on opinions that have a polarity and at least one span."""
-        templates = Templates(TEMPLATES)
-        columns, bounds, scores = _describe(context, marks.targets, marks.expressions)
-        sequences = _as_items(templates.encode(columns, bounds, grow=True), scores)
-        counts = np.bincount(marks.polarities)
-        sample_weight = (counts.max() / counts[marks.polarities]) ** BALANCE
-        settings = replace(SETTINGS, n_jobs=n_jobs)
-        fits = fit_twice(
-            sequences, marks.polarities, len(POLARITIES), settings, held_out[marks.texts], None, sample_weight
-        )
-        return cls(templates, fits.trial), cls(templates, fits.final.rounded(np.float16))
 
-    def probabilities(self, context: Context, targets: Array, expressions: Array) -> Array:
-        columns, bounds, scores = _describe(context, targets, expressions)
-        by_token = self.templates.lattice(columns, bounds, self.weights).scores
-        logits = np.add.reduceat(by_token, bounds[:-1], dtype=np.float64)
-        # Not a matrix product: BLAS may round a row differently with the size of its batch.
-        for score, weights in zip(scores.T, self._score_weights, strict=True):
-            logits += score[:, None] * weights
-        return softmax(logits)
+def polarity_lesson(context: Context, marks: Marks) -> Lesson:
+    """From opinions that have a polarity and at least one span."""
+    columns, bounds, scores = _describe(context, marks.targets, marks.expressions)
+    counts = np.bincount(marks.polarities)
+    weights = (counts.max() / counts[marks.polarities]) ** BALANCE
+    return Lesson(columns, bounds, marks.polarities, len(POLARITIES), marks.texts, weights, scores=scores)
 
-    @cached_property
-    def _score_weights(self) -> Array:
-        return self.weights.to_dense()[-N_SCORES:].copy()
 
-    def to_state(self) -> State:
-        return {"templates": self.templates.to_state(), "weights": self.weights.to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        model = cls(Templates.from_state(state["templates"]), Weights.from_state(state["weights"]))
-        shape = (model.weights.n_attributes, model.weights.n_labels)
-        require(
-            shape == (len(model.templates) + N_SCORES, len(POLARITIES)), "the polarity model's sizes differ"
-        )
-        require(
-            set(model.templates.columns) <= {*TOKEN_COLUMNS, *ROLES}, "a template names an unknown column"
-        )
-        return model
+def polarity_shares(model: BagModel, context: Context, targets: Array, expressions: Array) -> Array:
+    """Each opinion's probability of each polarity, weighed against its statement if that is known."""
+    shares = softmax(model.logits(*_describe(context, targets, expressions)))
+    if context.judgements is None:
+        return shares
+    judging = np.where(expressions < 0, targets, expressions)
+    return revised_shares(shares, (judging.sum(axis=1) - 1) // 2, context.judgements)
 
 
 def _describe(context: Context, targets: Array, expressions: Array) -> tuple[Gathered, Array, Array]:
@@ -124,21 +89,11 @@ def _describe(context: Context, targets: Array, expressions: Array) -> tuple[Gat
     return Gathered(context.columns, places, roles), bounds, _sentiment_scores(context, centres, windows)
 
 
-def _as_items(words: Sequences, scores: Array) -> Sequences:
-    """Make each opinion a sequence of one item, which holds the attributes of all the tokens around it."""
-    cells = (np.ones(len(words.attributes)), words.attributes, words.indptr[words.bounds])
-    matrix = hstack(
-        [csr_array(cells, shape=(len(scores), words.n_attributes)), csr_array(scores)], format="csr"
-    )
-    indptr, attributes = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
-    return Sequences(indptr, attributes, matrix.data, np.arange(len(scores) + 1), matrix.shape[1])
-
-
 def _sentiment_scores(context: Context, centres: Array, windows: Array) -> Array:
     tokens = context.tokens
     # Several opinions may share an expression, which is scored once.
     spans, which = unique_spans(np.concatenate([centres, windows]), len(tokens) + 1)
-    near = log_odds(context.sentiment, tokens.excerpts(spans))
+    near = context.domain.log_odds(tokens, spans)
     # A running total, so that the leaning of any sentence or text is the difference of two entries.
     leaning = bounds_of(_LEANING.take(np.asarray(context.columns["polarity"]) - 1, mode="clip"))
     wide = [enclosing(centres, bounds) for bounds in (tokens.sentence_bounds, tokens.text_bounds)]

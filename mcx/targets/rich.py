@@ -1,100 +1,88 @@
 """The rich extractor: find expressions, link each to its targets, judge each pair, and say how sure it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from mcx._archive import State, require, stored_array
-from mcx._types import Array
+from mcx._types import POLARITIES, Array
 from mcx.crf.labeller import Labeller
 from mcx.statements.judgements import Judgements
 from mcx.targets import finder as crfs
-from mcx.targets.candidates import list_candidates
-from mcx.targets.confidence import (
-    N_FEATURES,
-    calibrate,
-    confidence,
-    describe,
-    group_maxima,
-    judge,
-    uncalibrated,
+from mcx.targets import polarity, stance
+from mcx.targets.bags import BagModel
+from mcx.targets.candidates import SPAN_FLOOR, list_candidates
+from mcx.targets.confidence import FIRST_FEATURES, N_FEATURES, confidence, describe, group_maxima
+from mcx.targets.context import (
+    RELATIVE_COLUMNS,
+    RELATIVE_STATEMENT_COLUMNS,
+    STATEMENT_COLUMNS,
+    TOKEN_COLUMNS,
+    Context,
 )
-from mcx.targets.context import TOKEN_COLUMNS, WINDOW_COLUMNS, Context
 from mcx.targets.lists import listed_targets
-from mcx.targets.marks import Marks
-from mcx.targets.polarity import PolarityModel
-from mcx.targets.spans import cut_to, distinct, mask_of, span_keys, without_overlaps
-from mcx.targets.statements import inside_statements, revised_polarities, statement_spans
+from mcx.targets.marks import NO_SPAN, Marks
+from mcx.targets.spans import Likely, mask_of, span_keys, without_overlaps
+from mcx.targets.statements import inside_statements, outbid, statement_spans
 
 LIST_THRESHOLD = 0.25  # the confidence that an opinion needs, to be copied to the other items of its list
-HELD_OUT_EVERY = 6
-FEWEST_TO_CALIBRATE = 300  # opinions
+RAW_THRESHOLD, GIVEN_THRESHOLD = 0.25, 0.4
 
 
 @dataclass(frozen=True)
 class RichModel:
+    """The fields with defaults are those that release 1.0's models lack."""
+
     finder: Labeller
     linker: Labeller | None  # None if no expression was marked in training
-    polarity: PolarityModel | None  # None if no polarity was
+    polarity: BagModel | None  # None if no polarity was
     lone_targets: bool  # whether training had targets with no expression, so that predictions may
     calibration: Array  # (2, N_FEATURES): from raw text, and with expressions given
-
-    @classmethod
-    def fit(cls, context: Context, marks: Marks, n_jobs: int | None) -> Self:
-        targets, expressions = (cut_to(spans, context.bounds) for spans in (marks.targets, marks.expressions))
-        marks = replace(marks, targets=targets, expressions=expressions)  # no span takes in its closing mark
-        held_out = np.arange(context.tokens.n_texts) % HELD_OUT_EVERY == 0
-        held_out &= len(marks) >= FEWEST_TO_CALIBRATE and context.tokens.n_texts >= 5 * HELD_OUT_EVERY
-        # An opinion is stated if it has an expression, aimed if a target, and signed if a polarity too.
-        stated, aimed = marks.expressions[:, 0] >= 0, marks.targets[:, 0] >= 0
-        signed = (marks.polarities >= 0) & (stated | aimed)
-        masked = context.with_nouns_hidden()
-        stages = zip(
-            crfs.fit_finder(masked, marks, held_out, n_jobs),
-            crfs.fit_linker(context, marks, held_out, n_jobs) if stated.any() else (None, None),
-            PolarityModel.fit(context, marks[signed], held_out, n_jobs) if signed.any() else (None, None),
-            strict=True,
-        )
-        start = np.stack([uncalibrated()] * 2)
-        trial, final = (cls(*parts, bool((aimed & ~stated).any()), start) for parts in stages)
-        if not held_out.any():
-            return final
-        # Only texts whose expressions are all marked can say that a predicted one is wrong.
-        complete = held_out.copy()
-        complete[marks.texts[~stated]] = False
-        calibration = []
-        for given in (None, distinct(marks.expressions[complete[marks.texts]])):
-            opinions, features, rows = trial._candidates(context, given)
-            checked = np.where(rows < 0, (held_out & ~complete)[opinions.texts], complete[opinions.texts])
-            calibration.append(calibrate(features[checked], judge(opinions[checked], marks)))
-        return replace(final, calibration=np.stack(calibration))
+    lone_beside_given: bool = False  # whether they may, too, when expressions are given
+    stance: BagModel | None = None
+    mixing: Array | None = None  # the weights of the stance's second regression
+    threshold: float = RAW_THRESHOLD  # the default on raw text
+    sure_expression: float = (
+        0.0  # the probability from which the linker takes some words for another expression
+    )
 
     def extract(
-        self,
-        context: Context,
-        threshold: float,
-        given: Array | None = None,
-        judgements: Judgements | None = None,
+        self, context: Context, threshold: float, given: Array | None = None
     ) -> tuple[Marks, Array, Array]:
         """Return the opinions, their confidences, and the row in `given` of each one's expression.
 
-        With the `judgements` of the same tokens, opinions agree with their statements and spread along lists.
+        Where the statements are known, opinions agree with them and spread along lists.
         """
         if given is not None and self.linker is None:
             raise ValueError("this extractor was trained with no expressions, so it cannot use given ones")
-        if judgements is None or given is not None:
-            return self._chosen(context, threshold, given, judgements)
+        if context.judgements is None or given is not None:
+            return self._chosen(context, threshold, given)
         # Lists are read at one threshold, so that a higher one only removes opinions.
-        opinions, scores, rows = self._chosen(context, min(threshold, LIST_THRESHOLD), None, judgements)
-        opinions, sources = _within_statements(opinions, scores >= LIST_THRESHOLD, context, judgements)
+        opinions, scores, rows = self._chosen(context, min(threshold, LIST_THRESHOLD), None)
+        opinions, sources = _within_statements(opinions, scores, context, context.judgements)
         kept = scores[sources] >= threshold
         return opinions[kept], scores[sources[kept]], rows[sources[kept]]
 
-    def _chosen(
-        self, context: Context, threshold: float, given: Array | None, judgements: Judgements | None
-    ) -> tuple[Marks, Array, Array]:
-        opinions, features, rows = self._candidates(context, given, judgements)
+    def stances(self, context: Context, targets: Array) -> tuple[Array, Array]:
+        """Return each target's probability of each polarity, and for each the expression that says so, or NO_SPAN."""
+        inputs, expressions = self.evidence(context, targets)
+        weights = stance.unmixed(self.stance is not None) if self.mixing is None else self.mixing
+        return stance.mixed(inputs, weights), expressions
+
+    def evidence(self, context: Context, targets: Array) -> tuple[Array, Array]:
+        """The inputs of the stance's second regression, and the expressions of `stances`."""
+        likely = crfs.find(self.finder, context, SPAN_FLOOR, None)
+        found, features, _ = self.candidates(context, None, likely)
+        scores, logits = confidence(features, self.calibration[0]), np.zeros((len(targets), len(POLARITIES)))
+        if self.stance is not None:
+            logits = self.stance.logits(*stance.describe_targets(context, targets))
+        inputs, surest = stance.evidence(logits, targets, found, scores, likely.covered[:, crfs.TARGET])
+        surest[np.append(scores, 0)[surest] < self.threshold] = -1
+        return inputs, np.vstack([found.expressions, NO_SPAN])[surest]
+
+    def _chosen(self, context: Context, threshold: float, given: Array | None) -> tuple[Marks, Array, Array]:
+        opinions, features, rows = self.candidates(context, given)
         scores = confidence(features, self.calibration[int(given is not None)])
         aimed, linked = opinions.targets[:, 0] >= 0, rows >= 0
         leads = linked & (scores == group_maxima(scores, rows))
@@ -110,51 +98,71 @@ class RichModel:
             keep[keep] = _consistent(opinions[keep], scores[keep])
         return opinions[keep], scores[keep], rows[keep]
 
-    def _candidates(
-        self, context: Context, given: Array | None, judgements: Judgements | None = None
+    def candidates(
+        self, context: Context, given: Array | None, likely: Likely | None = None
     ) -> tuple[Marks, Array, Array]:
         """Return the plausible opinions, the inputs to their confidences, and their expressions' numbers."""
-        candidates = list_candidates(self.finder, self.linker, context, given, self.lone_targets)
+        likely = likely or crfs.find(self.finder, context, SPAN_FLOOR, given)
+        lone = self.lone_targets if given is None else self.lone_beside_given
+        candidates = list_candidates(likely, self.linker, context, given, lone, self.sure_expression)
         targets, expressions, rows = candidates[:3]
         polarities, sureness = np.full(len(rows), -1), np.ones(len(rows))
         if self.polarity is not None and len(rows):
-            shares = self.polarity.probabilities(context, targets, expressions)
+            shares = polarity.polarity_shares(self.polarity, context, targets, expressions)
             polarities, sureness = shares.argmax(axis=1), shares.max(axis=1)
-            if judgements is not None:
-                judging = np.where(expressions < 0, targets, expressions)
-                polarities = revised_polarities(shares, (judging.sum(axis=1) - 1) // 2, judgements)
         places = np.maximum(targets[:, 0], expressions[:, 0])
         texts = np.searchsorted(context.tokens.text_bounds, places, side="right") - 1
-        return Marks(texts, targets, expressions, polarities), describe(candidates, sureness), rows
+        return (
+            Marks(texts, targets, expressions, polarities),
+            describe(candidates, polarities, sureness, context.syntax.tags.among("NOUN")),
+            rows,
+        )
 
     def to_state(self) -> State:
-        return {
-            "finder": self.finder.to_state(),
-            "linker": self.linker and self.linker.to_state(),
-            "polarity": self.polarity and self.polarity.to_state(),
-            "lone_targets": self.lone_targets,
-            "calibration": self.calibration,
-        }
+        parts = {name: getattr(self, name) for name in ("finder", "linker", "polarity", "stance")}
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {name: part and part.to_state() for name, part in parts.items()}
 
     @classmethod
-    def from_state(cls, state: State) -> Self:
-        linker, polarity = state["linker"], state["polarity"]
-        require(isinstance(state["lone_targets"], bool), "lone_targets is not true or false")
+    def from_state(cls, state: State, reads_statements: bool) -> Self:
+        state = {field.name: field.default for field in fields(cls) if field.default is not MISSING} | state
+        flags = state["lone_targets"], state["lone_beside_given"]
+        require(all(isinstance(flag, bool) for flag in flags), "lone_targets is not true or false")
+        shares = state["threshold"], state["sure_expression"]
+        require(all(isinstance(share, float) and 0 <= share <= 1 for share in shares), "a threshold is odd")
+        calibration = stored_array(state, "calibration", np.float64, (2, None))
+        require(calibration.shape[1] in (FIRST_FEATURES, N_FEATURES), "the calibration has the wrong size")
+        own = (*TOKEN_COLUMNS, *STATEMENT_COLUMNS * reads_statements)
+        near = (*own, *RELATIVE_COLUMNS, *RELATIVE_STATEMENT_COLUMNS * reads_statements)
+        n_scores = stance.N_SCORES + stance.N_STATEMENT_SCORES * reads_statements
+        shape = stance.N_EVIDENCE, len(POLARITIES)
         return cls(
-            Labeller.from_state(state["finder"], crfs.FINDER_LABELS, TOKEN_COLUMNS),
-            None if linker is None else Labeller.from_state(linker, crfs.LINKER_LABELS, WINDOW_COLUMNS),
-            None if polarity is None else PolarityModel.from_state(polarity),
+            Labeller.from_state(state["finder"], crfs.FINDER_LABELS, own),
+            None
+            if state["linker"] is None
+            else Labeller.from_state(state["linker"], crfs.LINKER_LABELS, near),
+            None
+            if state["polarity"] is None
+            else BagModel.from_state(state["polarity"], polarity.N_SCORES, (*own, *polarity.ROLES)),
             state["lone_targets"],
-            stored_array(state, "calibration", np.float64, (2, N_FEATURES)),
+            calibration,
+            state["lone_beside_given"],
+            None
+            if state["stance"] is None
+            else BagModel.from_state(state["stance"], n_scores, (*near, *stance.ROLES)),
+            None if state["mixing"] is None else stored_array(state, "mixing", np.float64, shape),
+            *shares,
         )
 
 
 def _within_statements(
-    opinions: Marks, sure: Array, context: Context, judgements: Judgements
+    opinions: Marks, scores: Array, context: Context, judgements: Judgements
 ) -> tuple[Marks, Array]:
     """Trim the opinions to their statements, and copy the sure ones along lists. Also returns each one's old row."""
     opinions, whole = inside_statements(opinions, judgements)
-    leading = np.flatnonzero(whole & sure)
+    whole &= ~outbid(opinions, scores, judgements)
+    leading = np.flatnonzero(whole & (scores >= LIST_THRESHOLD))
+    leading = leading[np.argsort(-scores[leading], kind="stable")]
     copied, targets = listed_targets(
         opinions[leading], statement_spans(opinions.targets[leading, 0], judgements), context.syntax
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from mcx._types import Array
 from mcx.statements.judgements import Judgements
+from mcx.targets.confidence import group_maxima
 from mcx.targets.marks import Marks
 
 # For each of KINDS, how likely a statement of that kind makes each of POLARITIES. A wish is no praise.
@@ -16,13 +17,14 @@ STATEMENT_POWER = 1.5  # how much a statement counts beside the polarity model, 
 FLOOR = 0.01  # on that model's probabilities, which are too sure away from its training domains
 
 
-def revised_polarities(shares: Array, places: Array, judgements: Judgements) -> Array:
-    """Choose each opinion's polarity from the model's `shares` and from the statement at its token in `places`."""
+def revised_shares(shares: Array, places: Array, judgements: Judgements) -> Array:
+    """Weigh the polarity model's `shares` for each opinion against the statement at its token in `places`."""
     if not len(judgements.spans):
-        return shares.argmax(axis=1)
-    kinds = judgements.kind_probabilities()[_statement_at(places, judgements)]
+        return shares
+    kinds = judgements.kind_probabilities()[statement_at(places, judgements)]
     evidence = (kinds[:, :, None] * POLARITY_OF_KIND).sum(axis=1)
-    return ((shares + FLOOR) * evidence**STATEMENT_POWER).argmax(axis=1)
+    weighed = (shares + FLOOR) * evidence**STATEMENT_POWER
+    return weighed / weighed.sum(axis=1, keepdims=True)
 
 
 def inside_statements(opinions: Marks, judgements: Judgements) -> tuple[Marks, Array]:
@@ -34,12 +36,22 @@ def inside_statements(opinions: Marks, judgements: Judgements) -> tuple[Marks, A
     return replace(opinions, targets=targets, expressions=expressions), whole[0] & whole[1]
 
 
+def outbid(opinions: Marks, scores: Array, judgements: Judgements) -> Array:
+    """Which opinions reach into another statement, though their expression has a surer target in its own."""
+    paired = (opinions.targets[:, 0] >= 0) & (opinions.expressions[:, 0] >= 0)
+    target, expression = (
+        statement_at(spans[:, 0], judgements) for spans in (opinions.targets, opinions.expressions)
+    )
+    at_home = scores * (paired & (target == expression))
+    return paired & (target != expression) & (group_maxima(at_home, opinions.expressions[:, 0]) > scores)
+
+
 def statement_spans(places: Array, judgements: Judgements) -> Array:
     """The span of the statement at each token, or of the last one before it."""
-    return judgements.spans[_statement_at(places, judgements)]
+    return judgements.spans[statement_at(places, judgements)]
 
 
-def _statement_at(places: Array, judgements: Judgements) -> Array:
+def statement_at(places: Array, judgements: Judgements) -> Array:
     return (np.searchsorted(judgements.spans[:, 0], places, side="right") - 1).clip(0)
 
 

@@ -67,6 +67,8 @@ def answers(model):
     if isinstance(model, mcx.Analyzer):
         found = model.analyze(TEXTS + COMPLAINTS)
         return [model.themes_, [(*each[2:5], [point[:5] for point in each.statements]) for each in found]]
+    if isinstance(model, mcx.SpacyParser) and not model.universal:  # release 1.0's had no such argument
+        return {"model": model.model}
     return list(model.parse(TEXTS)) if isinstance(model, mcx.Parser) else model.get_params()
 
 

@@ -49,7 +49,8 @@ def test_spacy(tmp_path):
     text = "  The new fan isn’t quiet. Bad!"
     words = mcx.SpacyParser().parse(["", text])[1]
     assert [text[slice(*word.span)] for word in words] == "The new fan is n’t quiet . Bad !".split()
-    assert [word[2:] for word in words[1:3]] == [("ADJ", "I-NP", 2, "amod"), ("NOUN", "I-NP", 3, "nsubj")]
+    assert [word[2:] for word in words[1:3]] == [("ADJ", "I-NP", 2, "amod"), ("NOUN", "I-NP", 5, "nsubj")]
+    assert mcx.SpacyParser(universal=False).parse([text])[0][2].head == 3
     assert [word.head for word in words[-2:]] == [None, 7]
     assert_serves_the_extractor(mcx.SpacyParser(), tmp_path)
     with pytest.raises(ValueError, match="spaCy has no pipeline 'pytest'"):

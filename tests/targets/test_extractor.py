@@ -226,3 +226,14 @@ def test_predicted_spans_never_overlap_so_they_can_be_trained_on():
     for opinions in mcx.TargetExtractor.pretrained().predict(texts, threshold=0.05):
         spans = sorted({(span, role) for o in opinions for role, span in enumerate(o[:2]) if span})
         assert all(first.end <= second.start for (first, _), (second, _) in pairwise(spans))
+
+
+def test_targets_with_no_expression_do_not_flood_texts_with_no_opinion():
+    """A noun that is a target in a fifth of its bare uses must get about that confidence."""
+    texts, opinions = reviews(300)
+    texts += [f"We saw the fan on day {day}." for day in range(600)]
+    opinions += [[Opinion(Span(11, 14), None, "negative")] * (day % 5 == 0) for day in range(600)]
+    fitted = mcx.TargetExtractor().fit(texts, opinions)
+    (found,) = fitted.predict(["We saw the fan on day 7000."], threshold=0)[0]
+    assert found.target == (11, 14)
+    assert found.confidence == pytest.approx(0.2, abs=0.1)

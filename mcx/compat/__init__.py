@@ -1,0 +1,1 @@
+"""mcx behind the interfaces of other packages."""
