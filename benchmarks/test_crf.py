@@ -1,9 +1,9 @@
 """mcx.CRF beside python-crfsuite on CoNLL-2000: all 22 chunk labels, and the 3 of noun phrases.
 
-CRFsuite needs about half an hour for the two fits with c1 > 0, so those use the first quarter of the
-training set unless MCX_FULL_BENCHMARK=1.
+CRFsuite needs a quarter of an hour or more for a fit with c1 > 0, so that of 3 labels reads a quarter of the data.
 """
 
+import ctypes
 import json
 import os
 import runpy
@@ -19,6 +19,7 @@ import pycrfsuite
 import pytest
 
 import mcx
+from mcx.compat import pycrfsuite as our_pycrfsuite
 from mcx.crf.encoders import numbered
 from mcx.evaluation import span_f1_score
 
@@ -46,10 +47,11 @@ def peer(corpus, tmp_path_factory):
     """Fit CRFsuite once for each setting."""
 
     @cache
-    def fit(n_labels, c1=0.0, c2=1.0, size=None):
+    def fit(n_labels, algorithm="lbfgs", size=None, **params):
         path, y = str(tmp_path_factory.mktemp("crfsuite") / "model"), gold(corpus.train[:size], n_labels)
+        ctypes.CDLL(None).srand(1)  # its shuffles are those of a fresh process
         start = time.perf_counter()
-        trainer = pycrfsuite.Trainer(params={"c1": c1, "c2": c2}, verbose=False)
+        trainer = pycrfsuite.Trainer(algorithm, params, verbose=False)
         for items, labels in zip(corpus.X[:size], y, strict=True):
             trainer.append(items, labels)
         trainer.train(path)
@@ -65,8 +67,8 @@ def peer(corpus, tmp_path_factory):
 
 def compare_fits(corpus, peer, timed, record, n_labels, name, target, n_jobs, **setting):
     X, y = corpus.X[: setting.get("size")], gold(corpus.train[: setting.get("size")], n_labels)
-    crf = mcx.CRF(c1=setting.get("c1"), c2=setting.get("c2"), n_jobs=n_jobs)
-    crf.fit(X[:200], y[:200])  # fills the compile cache
+    crf = mcx.CRF(setting.get("algorithm"), c1=setting.get("c1"), c2=setting.get("c2"), n_jobs=n_jobs)
+    crf.fit(X, y)  # fills the compile cache
     theirs = peer(n_labels, **setting)
     # The peer's one long fit averages over the machine's noise, so these are averaged too, not the best taken.
     ours = timed(lambda: [crf.fit(X, y) for _ in range(FITS)], rounds=1)[0] / FITS
@@ -81,7 +83,7 @@ def compare_fits(corpus, peer, timed, record, n_labels, name, target, n_jobs, **
     return crf, theirs
 
 
-def compare_models(corpus, record, crf, theirs, n_labels, name):
+def compare_objectives(record, crf, theirs, n_labels, name):
     record(
         f"CRF final objective above the peer's, {name}{n_labels} labels",
         (crf.objective_ / theirs.objective - 1) * 1e6,
@@ -90,31 +92,55 @@ def compare_models(corpus, record, crf, theirs, n_labels, name):
         peer=PEER,
         detail=f"{crf.objective_:.3f} against {theirs.objective:.3f}",
     )
+
+
+def compare_scores(corpus, record, crf, theirs, n_labels, name, target=0.1):
     predictions = (crf.predict(corpus.X_test), map(theirs.tagger.tag, corpus.X_test))
     ours, other = (100 * span_f1_score(gold(corpus.test, n_labels), labels) for labels in predictions)
     measure = f"CRF difference in chunk F1, {name}{n_labels} labels"
     detail = f"{ours:.2f} against {other:.2f}"
-    record(measure, abs(ours - other), "points", at_most=0.1, peer=PEER, detail=detail)
+    record(measure, abs(ours - other), "points", at_most=target, peer=PEER, detail=detail)
 
 
 @both_tasks
 def test_fit_on_one_thread(corpus, peer, timed, record, n_labels):
-    crf, theirs = compare_fits(corpus, peer, timed, record, n_labels, "one thread", 10, 1)
-    compare_models(corpus, record, crf, theirs, n_labels, "")
+    fits = compare_fits(corpus, peer, timed, record, n_labels, "one thread", 15, 1)
+    compare_objectives(record, *fits, n_labels, "")
+    compare_scores(corpus, record, *fits, n_labels, "")
 
 
 @both_tasks
 def test_fit_on_two_threads(corpus, peer, timed, record, n_labels):
-    compare_fits(corpus, peer, timed, record, n_labels, "two threads", 16, 2)
+    compare_fits(corpus, peer, timed, record, n_labels, "two threads", 25, 2)
 
 
 @both_tasks
 def test_fit_with_l1(corpus, peer, timed, record, n_labels):
-    size = None if os.environ.get("MCX_FULL_BENCHMARK") == "1" else len(corpus.train) // 4
+    size, target = (None, 15) if n_labels == 22 else (len(corpus.train) // 4, 8)
     name = "c1 = c2 = 0.1, " + ("a quarter of the data, " if size else "")
     setting = {"c1": 0.1, "c2": 0.1, "size": size}
-    fits = compare_fits(corpus, peer, timed, record, n_labels, name + "one thread", 8, 1, **setting)
-    compare_models(corpus, record, *fits, n_labels, name)
+    fits = compare_fits(corpus, peer, timed, record, n_labels, name + "one thread", target, 1, **setting)
+    compare_objectives(record, *fits, n_labels, name)
+    compare_scores(corpus, record, *fits, n_labels, name)
+
+
+@pytest.mark.parametrize("algorithm", ["l2sgd", "ap", "pa", "arow"])
+def test_online_algorithms(corpus, peer, timed, record, algorithm):
+    fits = compare_fits(corpus, peer, timed, record, 22, algorithm, 3, 1, algorithm=algorithm)
+    compare_scores(corpus, record, *fits, 22, f"{algorithm}, ", 0.2)
+
+
+@both_tasks
+@pytest.mark.parametrize("method", ["predict_single", "Tagger.tag"])
+def test_nine_tokens_a_call(corpus, peer, timed, seconds, record, n_labels, method):
+    short, theirs = [sequence[:9] for sequence in corpus.X_test if len(sequence) >= 9], peer(n_labels).tagger
+    (tagger := our_pycrfsuite.Tagger()).open(peer(n_labels).path)
+    tag = tagger.tag if method == "Tagger.tag" else mcx.CRF.from_crfsuite(peer(n_labels).path).predict_single
+    ours, labels = timed(lambda: [*map(tag, short)])
+    assert labels == [*map(theirs.tag, short)]
+    other = seconds(lambda: [*map(theirs.tag, short)], 5)
+    detail = f"{ours / len(short) * 1e6:.1f} against {other / len(short) * 1e6:.1f} µs for its Tagger.tag"
+    record(f"CRF {method} on 9 tokens, {n_labels} labels", other / ours, at_least=1, peer=PEER, detail=detail)
 
 
 def record_tagging(record, corpus, name, n_labels, target, ours, theirs):
@@ -144,13 +170,24 @@ def test_tag_with_templates(corpus, peer, timed, seconds, record, n_labels):
 
 
 @both_tasks
+def test_tagging_prepared_input(corpus, peer, timed, seconds, record, n_labels):
+    """Each side starts from its own ItemSequence, and so looks the attributes' names up."""
+    (tagger := our_pycrfsuite.Tagger()).open(peer(n_labels).path)
+    mine, prepared = ([*map(package.ItemSequence, corpus.X_test)] for package in (our_pycrfsuite, pycrfsuite))
+    ours, _ = timed(lambda: [*map(tagger.tag, mine)])
+    theirs = seconds(lambda: [*map(peer(n_labels).tagger.tag, prepared)], 5)
+    record_tagging(record, corpus, "Tagger.tag on an ItemSequence", n_labels, None, ours, theirs)
+
+
+@both_tasks
 def test_viterbi_on_encoded_input(corpus, peer, timed, seconds, record, n_labels):
     model = mcx.CRF.from_crfsuite(peer(n_labels).path)._fitted()
     encoded = model.encoder.encode(numbered(corpus.X_test), grow=False)
     prepared = [*map(pycrfsuite.ItemSequence, corpus.X_test)]
     ours, _ = timed(lambda: model.weights.lattice(encoded).viterbi())
     theirs = seconds(lambda: [*map(peer(n_labels).tagger.tag, prepared)], 5)
-    record_tagging(record, corpus, "Viterbi on encoded input", n_labels, 25, ours, theirs)
+    name = "Viterbi from numbers (not like for like: the peer still looks up names)"
+    record_tagging(record, corpus, name, n_labels, 25, ours, theirs)
 
 
 def fit_in_a_process(library, data, n_labels, copies, max_iterations):

@@ -1,6 +1,8 @@
 """scikit-learn's estimator protocol, without the seconds that importing scikit-learn takes."""
 
 import inspect
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from mcx._archive import Saveable
@@ -10,6 +12,8 @@ class Estimator(Saveable):
     """Parameters are the constructor's arguments, stored unchanged; fitted attributes end in ``_``."""
 
     _kind: ClassVar[str | None] = None  # "classifier", "transformer" or neither
+    _keeps_fitted_arguments: ClassVar[bool] = False  # in a clone
+    _fit_requests: Mapping[str, Any] = MappingProxyType({})
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
@@ -50,6 +54,55 @@ class Estimator(Saveable):
                 )
             setattr(self, name, value)
         return self
+
+    def set_fit_request(self, **requests: bool | str | None) -> Self:
+        """Say which of `fit`'s arguments scikit-learn should pass on, when its metadata routing is enabled.
+
+        Parameters
+        ----------
+        **requests
+            By the argument's name, such as ``X_target=True``: True to get it, False not to, None to make it
+            an error, or the other name under which it will be given.
+
+        Returns
+        -------
+        self
+        """
+        known = self._fit_metadata()
+        if unknown := [name for name in requests if name not in known]:
+            raise TypeError(f"{type(self).__name__}.fit has no {unknown[0]!r} to request; it has {known}")
+        self._fit_requests = {**self._fit_requests, **requests}
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn what `set_fit_request` asked for.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+        """
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        routing = MetadataRequest(owner=type(self).__name__)
+        for name in self._fit_metadata():
+            routing.fit.add_request(param=name, alias=self._fit_requests.get(name))
+        return routing
+
+    def _fit_metadata(self) -> list[str]:
+        """The optional arguments of `fit`, but for the labels."""
+        parameters = inspect.signature(self.fit).parameters.values()  # type: ignore[attr-defined]
+        return [each.name for each in parameters if each.default is not each.empty and each.name != "y"]
+
+    def __sklearn_clone__(self) -> Self:
+        from sklearn.base import clone
+
+        params = self.get_params(deep=False)
+        if not self._keeps_fitted_arguments:
+            params = {name: clone(value, safe=False) for name, value in params.items()}
+        twin = type(self)(**params)
+        if self._fit_requests:
+            twin._fit_requests = self._fit_requests
+        return twin
 
     def __repr__(self) -> str:
         defaults = self._defaults()

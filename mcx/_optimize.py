@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -35,7 +34,12 @@ class Iterate:
     norm: float
     gradient_norm: float  # of the smallest subgradient
     scaled_gradient_norm: float
-    is_start: bool
+    trials: int  # that the line search made to find it
+    step: float  # the share of the search's direction that it took
+
+    @property
+    def is_start(self) -> bool:
+        return self.trials == 0
 
 
 def descend(
@@ -59,16 +63,17 @@ def descend(
     parts = np.ones_like(start) if parts is None else parts.astype(start.dtype, copy=False)
     search = _Search(function, start, scale.astype(start.dtype, copy=False), parts, l1, l2, memories, n_jobs)
     value, norm, _ = search.try_step(0.0)
-    for iteration in count():
+    trials, length = 0, 0.0
+    while True:
         gradient_norm = search.accept()
-        yield Iterate(search.x, value, norm, gradient_norm, math.sqrt(search.slope_square), iteration == 0)
+        yield Iterate(search.x, value, norm, gradient_norm, math.sqrt(search.slope_square), trials, length)
         found = search.line_search(value, max_trials)
         if found is None and search.rows:
             search.rows.clear()  # the history may mislead where the slope does not
             found = search.line_search(value, max_trials)
         if found is None:
             return
-        value, norm = found
+        value, norm, trials, length = found
 
 
 class _Search:
@@ -98,8 +103,8 @@ class _Search:
         self.with_change = np.zeros((len(self.history),) * 2)  # [step's row, any row that is no newer]
         self.slices = [slice(first, min(first + SLICE, len(x))) for first in range(0, len(x), SLICE)]
 
-    def line_search(self, value: float, max_trials: int) -> tuple[float, float] | None:
-        """Backtrack until the value falls enough. Return it, and the norm of the point."""
+    def line_search(self, value: float, max_trials: int) -> tuple[float, float, int, float] | None:
+        """Backtrack until the value falls enough. Return it, the point's norm, the trials and the step's length."""
         shares, rows = self._shares().astype(self.x.dtype), np.array(self.rows, np.int64)
         arguments = (self.history, rows, shares, self.slope, self.scale, self.x, self.l1 > 0)
 
@@ -111,12 +116,12 @@ class _Search:
         length, noise = 1.0, abs(value) * float(np.finfo(self.x.dtype).eps) / 16
         if len(self.rows) == 1 and (reach := float(np.abs(self.direction).max(initial=0))) > FIRST_REACH:
             length, sums = FIRST_REACH / reach, None
-        for _ in range(max_trials):
+        for trial in range(1, max_trials + 1):
             reached, norm, predicted = self.try_step(length, sums)
             if abs(predicted) <= noise:  # any gain would be rounding, and would pass for convergence
                 break
             if reached < value and reached <= value + SUFFICIENT_DECREASE * predicted:
-                return reached, norm
+                return reached, norm, trial, length
             excess = reached - value - predicted  # the curvature of the parabola through both points
             length *= min(0.5, max(0.1, -predicted / (2 * excess))) if excess > 0 else 0.1
             sums = None

@@ -5,7 +5,9 @@ from cpython.object cimport PyObject
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
+
+cimport cython
 
 from mcx._ext.tables cimport (
     Strings, StringTable, find_keyed, home, insert_string, prefetch, prefetch_key, string_at, string_key,
@@ -31,21 +33,12 @@ cdef enum:
     MAX_NESTING = 32
 
 
-cdef struct Entry:
-    int64_t start  # of its name in the text
-    int64_t length
-    double value
-    uint64_t key
-
-
-cdef class _Buffer:
-    cdef uint8_t* content
-    cdef int64_t size, capacity
-
+@cython.final
+cdef class Buffer:
     def __dealloc__(self):
         free(self.content)
 
-    cdef inline uint8_t* extend(self, int64_t count) except NULL:
+    cdef uint8_t* extend(self, int64_t count) except NULL:
         """Add `count` bytes at the end, and return where they start."""
         cdef void* moved
         if self.size + count >= self.capacity:
@@ -56,7 +49,7 @@ cdef class _Buffer:
         self.size += count
         return self.content + self.size - count
 
-    cdef inline int write(self, object text) except -1:
+    cdef int write(self, object text) except -1:
         cdef Py_ssize_t length = 0
         cdef const char* encoded = PyUnicode_AsUTF8AndSize(<PyObject*>text, &length)
         if encoded == NULL:  # bytes, a lone surrogate, or no text at all
@@ -101,113 +94,178 @@ cdef inline int32_t likely_entry(const Strings* table, uint64_t key) noexcept no
     return max(table.index.slots[home(&table.index, key)].number - 1, 0)
 
 
+cdef inline int64_t begin(ItemReader reader, int64_t prefix, int64_t prefix_length) except -1:
+    """Start a name with a copy of earlier text."""
+    cdef uint8_t* copy
+    if prefix_length:
+        copy = reader.text.extend(prefix_length)
+        memcpy(copy, reader.text.content + prefix, prefix_length)
+    return reader.text.size - prefix_length
+
+
+cdef inline int finish(ItemReader reader, int64_t start, double value) except -1:
+    cdef Entry* entry = <Entry*>reader.entries.extend(sizeof(Entry))
+    entry.start, entry.length, entry.value = start, reader.text.size - start, value
+    return 0
+
+
+cdef int read_names(ItemReader reader, names, int64_t prefix, int64_t prefix_length) except -1:
+    cdef int64_t start
+    if isinstance(names, (set, frozenset)):  # their order changes from one process to the next
+        names = sorted(names, key=_as_bytes)
+    for name in names:
+        start = begin(reader, prefix, prefix_length)
+        reader.text.write(name)
+        finish(reader, start, 1.0)
+    return 0
+
+
+cdef inline bint read_plain_pair(ItemReader reader, PyObject* key, PyObject* value) except -1:
+    """Add ``key:value`` if both are ordinary strings, and say whether they were."""
+    cdef Py_ssize_t key_length, value_length
+    cdef const char* value_text = plain_text(value, &value_length) if is_plain_text(value) else NULL
+    cdef const char* key_text = plain_text(key, &key_length) if value_text else NULL
+    if key_text == NULL:
+        return False
+    cdef uint8_t* name = reader.text.extend(key_length + 1 + value_length)
+    copy_short(name, key_text, key_length)
+    name[key_length] = b":"
+    copy_short(name + key_length + 1, value_text, value_length)
+    finish(reader, name - reader.text.content, 1.0)
+    return True
+
+
+cdef int read_dict(ItemReader reader, features, int64_t prefix, int64_t prefix_length, int depth) except -1:
+    cdef Py_ssize_t position = 0
+    cdef PyObject* key_pointer
+    cdef PyObject* value_pointer
+    cdef int64_t start
+    if depth > MAX_NESTING:
+        raise ValueError(f"features are nested more than {MAX_NESTING} deep")
+    while PyDict_Next(features, &position, &key_pointer, &value_pointer):
+        if prefix_length == 0 and read_plain_pair(reader, key_pointer, value_pointer):
+            continue
+        key, value = <object>key_pointer, <object>value_pointer
+        start = begin(reader, prefix, prefix_length)
+        reader.text.write(key)
+        if type(value) is bool or type(value) is float or type(value) is int:
+            finish(reader, start, number(reader, key, value))
+        elif type(value) is str or isinstance(value, (str, bytes)):
+            reader.text.extend(1)[0] = b":"
+            reader.text.write(value)
+            finish(reader, start, 1.0)
+        elif isinstance(value, (list, tuple, set, frozenset)):
+            reader.text.extend(1)[0] = b":"
+            read_names(reader, value, start, reader.text.size - start)
+        elif isinstance(value, np.generic) or not isinstance(value, Mapping):
+            finish(reader, start, number(reader, key, value))
+        else:
+            reader.text.extend(1)[0] = b":"
+            read_dict(reader, dict(value), start, reader.text.size - start, depth + 1)
+    return 0
+
+
+cdef double number(ItemReader reader, key, value) except? -1:
+    cdef double number
+    try:
+        number = value
+    except (TypeError, OverflowError):
+        number = 2 * reader.limit
+    if not fabs(number) <= reader.limit:
+        raise ValueError(
+            f"feature {key!r} is {value!r:.60}; use a string, a finite number up to {reader.limit:g},"
+            " a list of strings or a dict"
+        )
+    return number
+
+
+cdef int read_token(ItemReader reader, item) except -1:
+    if type(item) is dict:
+        return read_dict(reader, item, 0, 0, 0)
+    if type(item) is list or (reader.lenient and isinstance(item, str)):
+        return read_names(reader, item, 0, 0)
+    if isinstance(item, Mapping):
+        return read_dict(reader, dict(item), 0, 0, 0)
+    if isinstance(item, (str, bytes)) or not isinstance(item, Iterable):
+        raise ValueError(f"a token must be a dict of features or a list of strings, not {item!r:.60}")
+    return read_names(reader, item, 0, 0)
+
+
+cdef void end_names_at_nul(ItemReader reader, int64_t first) noexcept:
+    cdef Entry* entries = <Entry*>reader.entries.content
+    cdef const uint8_t* nul
+    cdef int64_t at
+    for at in range(first, count_entries(reader)):
+        nul = <const uint8_t*>memchr(reader.text.content + entries[at].start, 0, entries[at].length)
+        if nul:
+            entries[at].length = nul - reader.text.content - entries[at].start
+
+
+cdef int copy_tokens(ItemReader reader, ItemReader other) except -1:
+    cdef int64_t at, n_entries = count_entries(reader), n_bytes = reader.text.size
+    cdef Entry entry
+    cdef int64_t end
+    if reader is other:
+        raise ValueError("a sequence cannot be added to itself")
+    if other.text.size:
+        memcpy(reader.text.extend(other.text.size), other.text.content, other.text.size)
+    for at in range(count_entries(other)):
+        entry = (<Entry*>other.entries.content)[at]
+        entry.start += n_bytes
+        (<Entry*>reader.entries.extend(sizeof(Entry)))[0] = entry
+    for at in range(other.n_tokens):
+        end = (<int64_t*>other.ends.content)[at] + n_entries
+        (<int64_t*>reader.ends.extend(sizeof(int64_t)))[0] = end
+    reader.n_tokens += other.n_tokens
+    return 0
+
+
 cdef class ItemReader:
-    """Collects the attributes of tokens, named as python-crfsuite names them."""
+    """Collects the attributes of tokens, named as python-crfsuite names them.
 
-    cdef _Buffer text, entries, ends
-    cdef double limit
-    cdef readonly int64_t n_tokens
+    No value may be larger in size than `limit`. A `lenient` reader has python-crfsuite's quirks: a string is a list
+    of its characters, and NUL ends a name.
+    """
 
-    def __cinit__(self, double limit):
-        """No value may be larger in size than `limit`."""
-        self.text, self.entries, self.ends, self.limit = _Buffer(), _Buffer(), _Buffer(), limit
+    def __cinit__(self):
+        self.text, self.entries, self.ends = Buffer.__new__(Buffer), Buffer.__new__(Buffer), Buffer.__new__(Buffer)
 
-    def read(self, items):
-        """Add the tokens of a sequence. After an error, `n_tokens` counts those before the bad one."""
+    def __init__(self, double limit, bint lenient=False):
+        self.limit, self.lenient = limit, lenient
+
+    cpdef read(self, items):
+        """Add the tokens of a sequence, or of another reader. After an error, the reader is not to be used."""
+        cdef int64_t first_token = self.n_tokens, first_byte = self.text.size, first_entry = count_entries(self)
+        if isinstance(items, ItemReader):
+            copy_tokens(self, items)
+            return
         for item in items:
-            if type(item) is dict:
-                self.read_dict(item, 0, 0, 0)
-            elif isinstance(item, Mapping):
-                self.read_dict(dict(item), 0, 0, 0)
-            elif isinstance(item, (str, bytes)) or not isinstance(item, Iterable):
-                raise ValueError(f"a token must be a dict of features or a list of strings, not {item!r:.60}")
-            else:
-                self.read_names(item, 0, 0)
-            (<int64_t*>self.ends.extend(sizeof(int64_t)))[0] = self.entries.size // sizeof(Entry)
+            try:
+                read_token(self, item)
+            except ValueError as error:
+                raise ValueError(f"token {self.n_tokens - first_token}: {error}") from None
+            (<int64_t*>self.ends.extend(sizeof(int64_t)))[0] = count_entries(self)
             self.n_tokens += 1
+        if self.lenient and self.text.size and memchr(self.text.content + first_byte, 0, self.text.size - first_byte):
+            end_names_at_nul(self, first_entry)
 
-    cdef inline int64_t begin(self, int64_t prefix, int64_t prefix_length) except -1:
-        """Start a name with a copy of earlier text."""
-        cdef uint8_t* copy
-        if prefix_length:
-            copy = self.text.extend(prefix_length)
-            memcpy(copy, self.text.content + prefix, prefix_length)
-        return self.text.size - prefix_length
-
-    cdef inline int finish(self, int64_t start, double value) except -1:
-        cdef Entry* entry = <Entry*>self.entries.extend(sizeof(Entry))
-        entry.start, entry.length, entry.value = start, self.text.size - start, value
-        return 0
-
-    cdef int read_names(self, names, int64_t prefix, int64_t prefix_length) except -1:
-        cdef int64_t start
-        if isinstance(names, (set, frozenset)):  # their order changes from one process to the next
-            names = sorted(names, key=_as_bytes)
-        for name in names:
-            start = self.begin(prefix, prefix_length)
-            self.text.write(name)
-            self.finish(start, 1.0)
-        return 0
-
-    cdef inline bint read_plain_pair(self, PyObject* key, PyObject* value) except -1:
-        """Add ``key:value`` if both are ordinary strings, and say whether they were."""
-        cdef Py_ssize_t key_length, value_length
-        cdef const char* value_text = plain_text(value, &value_length) if is_plain_text(value) else NULL
-        cdef const char* key_text = plain_text(key, &key_length) if value_text else NULL
-        if key_text == NULL:
-            return False
-        cdef uint8_t* name = self.text.extend(key_length + 1 + value_length)
-        copy_short(name, key_text, key_length)
-        name[key_length] = b":"
-        copy_short(name + key_length + 1, value_text, value_length)
-        self.finish(name - self.text.content, 1.0)
-        return True
-
-    cdef int read_dict(self, features, int64_t prefix, int64_t prefix_length, int depth) except -1:
-        cdef Py_ssize_t position = 0
-        cdef PyObject* key_pointer
-        cdef PyObject* value_pointer
-        cdef int64_t start
-        if depth > MAX_NESTING:
-            raise ValueError(f"features are nested more than {MAX_NESTING} deep")
-        while PyDict_Next(features, &position, &key_pointer, &value_pointer):
-            if prefix_length == 0 and self.read_plain_pair(key_pointer, value_pointer):
-                continue
-            key, value = <object>key_pointer, <object>value_pointer
-            start = self.begin(prefix, prefix_length)
-            self.text.write(key)
-            if type(value) is bool or type(value) is float or type(value) is int:
-                self.finish(start, self.number(key, value))
-            elif type(value) is str or isinstance(value, (str, bytes)):
-                self.text.extend(1)[0] = b":"
-                self.text.write(value)
-                self.finish(start, 1.0)
-            elif isinstance(value, (list, tuple, set, frozenset)):
-                self.text.extend(1)[0] = b":"
-                self.read_names(value, start, self.text.size - start)
-            elif isinstance(value, np.generic) or not isinstance(value, Mapping):
-                self.finish(start, self.number(key, value))
-            else:
-                self.text.extend(1)[0] = b":"
-                self.read_dict(dict(value), start, self.text.size - start, depth + 1)
-        return 0
-
-    cdef double number(self, key, value) except? -1:
-        cdef double number
-        try:
-            number = value
-        except (TypeError, OverflowError):
-            number = 2 * self.limit
-        if not fabs(number) <= self.limit:
-            raise ValueError(
-                f"feature {key!r} is {value!r:.60}; use a string, a finite number up to {self.limit:g},"
-                " a list of strings or a dict"
-            )
-        return number
+    def as_dicts(self, bint adding):
+        """Each token as ``{name: value}``. A repeated name has its last value or, if `adding`, their sum."""
+        cdef Entry* entries = <Entry*>self.entries.content
+        cdef int64_t token, at = 0
+        tokens = [{} for _ in range(self.n_tokens)]
+        for token in range(self.n_tokens):
+            values = tokens[token]
+            while at < (<int64_t*>self.ends.content)[token]:
+                name = (<char*>self.text.content + entries[at].start)[:entries[at].length]
+                name = name.decode("utf-8", "surrogatepass")
+                values[name] = entries[at].value + (values.get(name, 0.0) if adding else 0.0)
+                at += 1
+        return tokens
 
     def number_attributes(self, StringTable table, bint grow):
         """Return `indptr`, ids, and values or None if all are 1. Unknown names are added or left out."""
-        cdef int64_t count = self.entries.size // sizeof(Entry), token, at = 0, filled = 0
+        cdef int64_t count = count_entries(self), token, at = 0, filled = 0
         cdef Entry* entries = <Entry*>self.entries.content
         cdef const uint8_t* text = self.text.content
         cdef int32_t found
@@ -248,7 +306,7 @@ cdef class ItemReader:
 
 def column_keys(list rows, column, uint64_t[::1] keys):
     """Write the template key of each ``row[column]``. Return the first row with no string there, or -1."""
-    cdef _Buffer text = _Buffer()
+    cdef Buffer text = Buffer()
     cdef Py_ssize_t index, length, place = column if type(column) is int and column < 1 << 30 else -1
     cdef PyObject* found
     cdef const char* cell

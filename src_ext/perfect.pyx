@@ -1,6 +1,7 @@
 """Build a perfect hash of template keys: small enough to stay in the cache, and read without a branch.
 
-Keys fall into buckets. Each bucket has a pilot, chosen so that its keys land on free entries. An entry is
+Keys are first scrambled with a salt, since those of regular values, such as years, are too evenly spaced to place.
+They then fall into buckets. Each bucket has a pilot, chosen so that its keys land on free entries. An entry is
 32 bits of its key, and then the key's number. `mcx.crf.keys` reads the table.
 """
 
@@ -19,8 +20,18 @@ cdef inline uint64_t entry_of(uint64_t key, uint64_t pilot, uint64_t n_entries) 
     return (key * (BASE + pilot * STEP) >> 32) * n_entries >> 32
 
 
-def perfect_hash(const uint64_t[::1] keys):
-    """Return the pilots and the entries."""
+def perfect_hash(keys):
+    """Return the pilots, the entries and the salt."""
+    salt = BASE_FACTOR
+    while (table := _placed((keys ^ keys >> 32) * np.uint64(salt))) is None:
+        if len(np.unique(keys)) < len(keys):
+            raise ValueError("attribute keys are repeated")
+        salt = (salt + PILOT_FACTOR) % <object>2 ** 64  # it stays odd, so distinct keys stay distinct
+    return *table, np.uint64(salt)
+
+
+def _placed(const uint64_t[::1] keys):
+    """Return the pilots and the entries, or None if some bucket finds no room."""
     cdef int64_t i = 0, count = keys.shape[0], pilot = 0
     pilot_array, entry_array = np.zeros(count // 3 + 1, np.uint32), np.full(count + count // 8 + 8, FREE, np.uint64)
     cdef uint32_t[::1] pilots = pilot_array
@@ -33,9 +44,7 @@ def perfect_hash(const uint64_t[::1] keys):
             pilot = place(&entries[0], entries.shape[0], &keys[0], &order[i], size[order[i]])
             pilots[bucket[order[i]]] = pilot
             i += size[order[i]]
-    if pilot < 0:
-        raise ValueError("attribute keys are repeated, or are not hashes")
-    return pilot_array, entry_array
+    return None if pilot < 0 else (pilot_array, entry_array)
 
 
 cdef int64_t place(

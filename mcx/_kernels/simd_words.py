@@ -73,3 +73,4 @@ least = lanewise(
 )
 define_operator(operator.lshift, ir.IRBuilder.shl)
 define_operator(operator.rshift, ir.IRBuilder.lshr)
+define_operator(operator.xor, ir.IRBuilder.xor)

@@ -43,6 +43,7 @@ class Analyzer(Estimator):
     ['Delivery']
     """
 
+    _keeps_fitted_arguments = True
     _fitted_parts = ("_models",)
     _models: Models
 
@@ -210,9 +211,6 @@ class Analyzer(Estimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_models")
-
-    def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params())  # the models among its arguments stay fitted
 
     def _known(self, names: Iterable[str], broader: bool = False) -> list[str]:
         """Return the themes' names, having checked that `names` are among them."""

@@ -19,7 +19,8 @@ def crf() -> None:
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="Where to save the model.")
 @click.option("--templates", type=INPUT_FILE, help="Feature templates, for a FILE of CoNLL columns.")
 @click.option("--dev", type=INPUT_FILE, help="Held-out data, scored at each iteration.")
-@click.option("--algorithm", default="lbfgs", show_default=True, help="lbfgs, or ap for the perceptron.")
+@click.option("--algorithm", default="lbfgs", show_default=True, help="lbfgs, l2sgd, ap, pa or arow.")
+@click.option("--crfsuite", is_flag=True, help="Save the model in CRFsuite's format, for its own tagger.")
 @click.option("--c1", default=0.0, show_default=True, help="The L1 penalty.")
 @click.option("--c2", default=1.0, show_default=True, help="The L2 penalty.")
 @click.option("--max-iterations", type=int, help="Stop after this many.")
@@ -29,7 +30,14 @@ def crf() -> None:
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 @jobs_option
 def train(
-    file: Path, output: Path, templates: Path | None, dev: Path | None, quiet: bool, jobs: int, **params: Any
+    file: Path,
+    output: Path,
+    templates: Path | None,
+    dev: Path | None,
+    crfsuite: bool,
+    quiet: bool,
+    jobs: int,
+    **params: Any,
 ) -> None:
     """Train on FILE: CRFsuite's text format or, with --templates, CoNLL columns with the label last."""
     from mcx._files import refuse_overwrite
@@ -37,11 +45,16 @@ def train(
     from mcx.datasets.columns import read_templates
     from mcx.jobs.tagging import fit_file
 
+    if crfsuite and templates:
+        raise click.UsageError(
+            "CRFsuite's format holds no templates, so --crfsuite needs a FILE in its text format"
+        )
     refuse_overwrite(output, file, templates, dev)
     if not output.resolve().parent.is_dir():
         raise FileNotFoundError(f"cannot write {output}: its folder does not exist")
     patterns = None if templates is None else read_templates(templates)
-    fit_file(CRF(templates=patterns, verbose=not quiet, n_jobs=jobs, **params), file, dev).save(output)
+    model = fit_file(CRF(templates=patterns, verbose=not quiet, n_jobs=jobs, **params), file, dev)
+    (model.to_crfsuite if crfsuite else model.save)(output)
 
 
 @crf.command()

@@ -1,14 +1,20 @@
-"""Read CRFsuite's model files. Every count and offset is checked against the file before it is used."""
+"""Read and write CRFsuite's model files. Every count and offset is checked against the file before it is used.
+
+A header, the weights, the labels, the attributes, and then for each label and attribute the numbers of its weights.
+"""
 
 import struct
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcx._archive import require
 from mcx._errors import ModelFileError
 from mcx._ext.tables import StringTable
-from mcx._types import StrPath, bounds_of
+from mcx._types import Array, StrPath, bounds_of, owners_of
+from mcx.crf.cqdb import read_strings, strings_as_bytes
 from mcx.crf.labels import MAX_LABELS
 from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
@@ -16,12 +22,33 @@ MAGIC = b"lCRF"
 VERSION = 100
 STATE, TRANSITION = 0, 1
 
-# magic, size, type, version; counts of features (always 0), labels and attributes; five offsets
+
+class Header(NamedTuple):
+    """Its fields have the names that CRFsuite prints."""
+
+    magic: bytes
+    size: int
+    type: bytes
+    version: int
+    num_features: int  # always 0
+    num_labels: int
+    num_attrs: int
+    off_features: int
+    off_labels: int
+    off_attrs: int
+    off_labelrefs: int
+    off_attrrefs: int
+
+
+class Stored(NamedTuple):
+    header: Header
+    labels: list[str]
+    attributes: StringTable
+    weights: Weights
+
+
 _HEADER = struct.Struct("<4sI4sI8I")
 _CHUNK = struct.Struct("<4sII")  # name, size, count
-# name, size, flags, byte order, count and offset of the id-to-offset array
-_TABLE = struct.Struct("<4sIIIII")
-_RECORD = struct.Struct("<II")  # id, length with the final NUL
 _FEATURE = np.dtype([("type", "<u4"), ("source", "<u4"), ("label", "<u4"), ("weight", "<f8")])
 
 
@@ -30,52 +57,43 @@ def is_crfsuite_model(path: StrPath) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def read_crfsuite_model(path: StrPath) -> tuple[list[str], StringTable, Weights]:
-    """Return the labels, the attributes and the weights."""
+def read_crfsuite_model(path: StrPath) -> Stored:
+    # Another kind of file may be large, so it is refused by its start.
+    return parse_crfsuite_model(Path(path).read_bytes() if is_crfsuite_model(path) else b"", path)
+
+
+def parse_crfsuite_model(content: bytes, name: StrPath = "the model") -> Stored:
     try:
-        if not is_crfsuite_model(path):
-            raise ModelFileError("it is not a CRFsuite model")
-        return _parse(Path(path).read_bytes())
+        return _parse(content)
     except ModelFileError as error:
-        raise ModelFileError(f"cannot load {path}: {error}") from None
+        problem = str(error)
     except struct.error:
-        raise ModelFileError(f"cannot load {path}: it is damaged (a part lies beyond its end)") from None
+        problem = "it is damaged (a part lies beyond its end)"
     except UnicodeDecodeError as error:
-        raise ModelFileError(f"cannot load {path}: the name {error.object!r:.60} is not UTF-8") from None
+        problem = f"the name around {error.object[max(0, error.start - 20) : error.end + 20]!r} is not UTF-8"
+    except ValueError as error:
+        problem = f"it is damaged ({error})"
+    raise ModelFileError(f"cannot load {name}: {problem}")
 
 
-def _parse(content: bytes) -> tuple[list[str], StringTable, Weights]:
-    _, size, kind, version, _, n_labels, n_attributes, features_at, labels_at, names_at, _, _ = (
-        _HEADER.unpack_from(content)
-    )
-    if (kind, version) != (b"FOMC", VERSION):
+def _parse(content: bytes) -> Stored:
+    if not content.startswith(MAGIC):
+        raise ModelFileError("it is not a CRFsuite model")
+    header = Header(*_HEADER.unpack_from(content))
+    if (header.type, header.version) != (b"FOMC", VERSION):
         raise ModelFileError(
-            f"it has type {kind!r} and version {version}; only FOMC version {VERSION} is known"
+            f"it has type {header.type!r} and version {header.version}; only FOMC version {VERSION} is known"
         )
-    require(size == len(content), f"it has {len(content):,} bytes, but its header says {size:,}")
-    if not 1 <= n_labels <= MAX_LABELS:
-        raise ModelFileError(f"it has {n_labels:,} labels, and a CRF takes 1 to {MAX_LABELS}")
-    labels = _strings(content, labels_at, n_labels)
-    table = StringTable(_strings(content, names_at, n_attributes))
-    require(len(set(labels)) == n_labels and len(table) == n_attributes, "a name is listed twice")
-    return labels, table, _weights(content, features_at, n_labels, n_attributes)
-
-
-def _strings(content: bytes, start: int, count: int) -> list[str]:
-    name, size, _, _, listed, index_at = _TABLE.unpack_from(content, start)
-    require(name == b"CQDB" and start + size <= len(content), "a string table is missing")
-    require(listed == count and index_at + 4 * count <= size, "a string table has the wrong length")
-    table = content[start : start + size]
-    strings, room = [], size
-    for number, offset in enumerate(struct.unpack_from(f"<{count}I", table, index_at)):
-        stored, length = _RECORD.unpack_from(table, offset)
-        end = offset + _RECORD.size + length
-        room -= length  # records that overlap could otherwise unpack to the square of the file's size
-        require(
-            stored == number and length and room >= 0 and table[end - 1 : end] == b"\0", "a name is cut short"
-        )
-        strings.append(table[end - length : end - 1].decode())
-    return strings
+    require(
+        header.size == len(content), f"it has {len(content):,} bytes, but its header says {header.size:,}"
+    )
+    if not 1 <= header.num_labels <= MAX_LABELS:
+        raise ModelFileError(f"it has {header.num_labels:,} labels, and a CRF takes 1 to {MAX_LABELS}")
+    labels = read_strings(content, header.off_labels, header.num_labels).tolist()
+    attributes = read_strings(content, header.off_attrs, header.num_attrs)
+    return Stored(
+        header, labels, attributes, _weights(content, header.off_features, len(labels), len(attributes))
+    )
 
 
 def _weights(content: bytes, start: int, n_labels: int, n_attributes: int) -> Weights:
@@ -99,3 +117,40 @@ def _weights(content: bytes, start: int, n_labels: int, n_attributes: int) -> We
     transitions[sources[steps], labels[steps]] = values[steps]
     offsets = bounds_of(np.bincount(sources[states], minlength=n_attributes))
     return Weights(offsets, labels[states].astype(np.int32), values[states], transitions)
+
+
+def crfsuite_bytes(labels: Sequence[Any], attributes: StringTable, weights: Weights) -> bytes:
+    """The file that CRFsuite would write of this model: without its zeros, or attributes that have no other."""
+    if others := [label for label in labels if not isinstance(label, str)]:
+        raise ValueError(f"CRFsuite's format holds only strings as labels, not {others[0]!r:.60}")
+    weights, kept = weights.pruned()
+    sources, targets = np.nonzero(weights.transitions)
+    n_states = len(weights.values)
+    features = np.zeros(n_states + len(sources), _FEATURE)
+    features["type"][n_states:] = TRANSITION
+    features["source"] = np.concatenate([owners_of(weights.offsets), sources])
+    features["label"] = np.concatenate([weights.labels, targets])
+    features["weight"] = np.concatenate([weights.values, weights.transitions[sources, targets]])
+    parts = [
+        _CHUNK.pack(b"FEAT", _CHUNK.size + features.nbytes, len(features)) + features.tobytes(),
+        strings_as_bytes(StringTable(labels)),
+        strings_as_bytes(attributes.take(kept.astype(np.int32))),
+    ]
+    parts[-1] += bytes(-sum(map(len, parts)) % 4)  # what follows starts on a word
+    leaving = n_states + bounds_of(np.bincount(sources, minlength=len(labels)))
+    # CRFsuite leaves two more places among the labels, once meant for a sequence's start and end.
+    for name, bounds, spare in ((b"LFRF", leaving, 2), (b"AFRF", weights.offsets, 0)):
+        parts.append(_references(name, _HEADER.size + sum(map(len, parts)), bounds, spare))
+    *places, size = (_HEADER.size + bounds_of([len(part) for part in parts])).tolist()
+    if size >= 2**32:
+        raise ValueError(f"CRFsuite's format holds up to 4 GB, and this model needs {size / 2**30:.1f} GB")
+    return b"".join([_HEADER.pack(MAGIC, size, b"FOMC", VERSION, 0, len(labels), len(kept), *places), *parts])
+
+
+def _references(name: bytes, start: int, bounds: Array, spare: int) -> bytes:
+    """The place in the file of a list for each run of weights, then the lists: a count, and the weights' numbers."""
+    counts, firsts = np.diff(bounds), bounds[:-1] - bounds[0]
+    lists = np.insert(np.arange(bounds[0], bounds[-1]), firsts, counts)
+    places = start + _CHUNK.size + 4 * (len(counts) + spare + firsts + np.arange(len(counts)))
+    words = np.concatenate([places, np.zeros(spare, np.int64), lists]).astype("<u4")
+    return _CHUNK.pack(name, _CHUNK.size + words.nbytes, len(counts) + spare) + words.tobytes()

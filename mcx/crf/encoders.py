@@ -44,7 +44,7 @@ class ItemEncoder:
             try:
                 reader.read(sequence)
             except ValueError as error:
-                raise ValueError(f"sequence {index}, token {reader.n_tokens - bounds[-1]}: {error}") from None
+                raise ValueError(f"sequence {index}, {error}") from None
             bounds.append(reader.n_tokens)
         return Sequences(*reader.number_attributes(self.table, grow), np.array(bounds, np.int64), len(self))
 
@@ -206,7 +206,9 @@ def numbered(X: Any) -> Iterator[tuple[int, Any]]:
     for index, sequence in enumerate(plain(X)):
         if isinstance(sequence, list) or is_matrix(sequence):
             yield index, sequence
-        elif type(sequence).__name__ == "ItemSequence":  # python-crfsuite's
+        elif isinstance(sequence, ItemReader):  # such as our own ItemSequence
+            yield index, sequence.as_dicts(adding=True)
+        elif type(sequence).__name__ == "ItemSequence":  # python-crfsuite's, which shows a repeated name once
             yield index, sequence.items()
         elif isinstance(sequence, Iterable) and not isinstance(sequence, str | bytes | Mapping):
             yield index, list(sequence)

@@ -12,10 +12,12 @@ import numpy as np
 from mcx._archive import State, load_as, require
 from mcx._errors import warn_unconverged
 from mcx._estimator import Estimator
+from mcx._ext.tables import StringTable
+from mcx._files import replacing
 from mcx._types import Array, StrPath
-from mcx.crf.crfsuite import is_crfsuite_model, read_crfsuite_model
+from mcx.crf.crfsuite import crfsuite_bytes, is_crfsuite_model, read_crfsuite_model
 from mcx.crf.encoders import ItemEncoder, length_of, numbered
-from mcx.crf.labels import flattened
+from mcx.crf.labels import Labellings, flattened
 from mcx.crf.log import TrainingLog
 from mcx.crf.model import Model
 
@@ -29,24 +31,36 @@ class CRF(Estimator):
 
     Parameters
     ----------
-    algorithm : {"lbfgs", "ap"}, default "lbfgs"
-        L-BFGS, which becomes OWL-QN when ``c1 > 0``, or the averaged perceptron.
+    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default "lbfgs"
+        L-BFGS, which becomes OWL-QN when ``c1 > 0``; stochastic gradient descent on the same objective, without
+        `c1`; the averaged perceptron; passive-aggressive; or AROW. Each ignores the others' parameters.
     min_freq : float, default 0
         Keep only the weights whose summed value in the training data reaches this.
     all_possible_states, all_possible_transitions : bool, default False
         Also give weights to pairs that the training data never show.
     c1, c2 : float, default 0 and 1
-        The L1 and L2 penalties of "lbfgs".
+        The L1 and L2 penalties.
     max_iterations : int, optional
-        Unlimited for "lbfgs", and 100 for "ap".
+        Unlimited for "lbfgs", 1000 for "l2sgd", and 100 for the others.
     num_memories : int, default 10
         The steps that L-BFGS remembers.
-    epsilon : float, default 1e-5
-        Stop when ``‖gradient‖ / max(1, ‖w‖)``, or the perceptron's mean error, is this small.
+    epsilon : float, optional
+        Stop when ``‖gradient‖ / max(1, ‖w‖)`` is this small: 1e-5 for "lbfgs". For "ap", "pa" and "arow" it limits
+        a sequence's mean loss, and is 0.
     period, delta : int and float, default 10 and 1e-5
-        Stop when `period` iterations gain less than the share `delta` of the objective.
+        Stop when `period` iterations gain less than the share `delta` of the objective; 1e-6 for "l2sgd".
     max_linesearch : int, default 20
         The trials that a line search may make.
+    calibration_eta, calibration_rate : float, default 0.1 and 2
+        The first learning rate that "l2sgd" tries, and the factor between its trials.
+    calibration_samples, calibration_candidates, calibration_max_trials : int, default 1000, 10 and 20
+        The sequences of a trial, the helpful rates to try in each direction, and a limit on the trials.
+    pa_type, c : int and float, default 1 and 1
+        Type 0 of "pa" has no slack. Type 1 limits a step to `c`, and type 2 damps it more as `c` falls.
+    error_sensitive, averaging : bool, default True
+        Whether "pa" wants a wider margin for more errors, and whether it averages its weights over time.
+    variance, gamma : float, default 1
+        The first variance of each weight in "arow", and how much it damps a step.
     verbose : bool, default False
         Print a line for each iteration.
     model_filename : path, optional
@@ -57,10 +71,8 @@ class CRF(Estimator):
         Patterns such as ``"0[-1]|0[0]"``, which join a row's columns at offsets from the token.
     warm_start : bool, default False
         Start `fit` from the present weights.
-    linesearch, keep_tempfiles, pa_type, c, error_sensitive, averaging, variance, gamma
+    linesearch, keep_tempfiles
         Accepted as sklearn-crfsuite's, without effect.
-    calibration_eta, calibration_rate, calibration_samples, calibration_candidates, calibration_max_trials
-        Likewise.
     trainer_cls : None
         Any other value is refused.
 
@@ -126,6 +138,7 @@ class CRF(Estimator):
     templates: Sequence[str] | None
     warm_start: bool
     _model: Model | None = None
+    _is_clone = False
     _fitted_parts = ("_model",)
 
     @classmethod
@@ -147,8 +160,22 @@ class CRF(Estimator):
         ModelFileError
             If the file is damaged or is no such model.
         """
-        labels, attributes, weights = read_crfsuite_model(path)
+        _, labels, attributes, weights = read_crfsuite_model(path)
         return cls()._holding(Model(ItemEncoder(attributes), labels, weights), None, None)
+
+    def to_crfsuite(self, path: StrPath) -> None:
+        """Write the model in CRFsuite's format, for its own tagger. The labels must be strings.
+
+        Parameters
+        ----------
+        path : path
+            A file that is already there is replaced. Its attributes are those of `attributes_`, so a model with
+            templates or arrays must be given tokens that spell those names.
+        """
+        model = self._fitted()
+        content = crfsuite_bytes(model.classes, StringTable(model.encoder.names()), model.weights)
+        with replacing(path) as file:
+            file.write(content)
 
     def fit(
         self,
@@ -210,7 +237,9 @@ class CRF(Estimator):
             One label for each token.
         """
         model = self._fitted()
-        return model.decode(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
+        return self._for_caller(
+            model.decode(model.best_labels, X, self.n_jobs, allowed=allowed, bio=bio, exact=False)
+        )
 
     def predict_single(self, xseq: Any, *, allowed: Any = None, bio: bool = False) -> list[Any]:
         """`predict` for one sequence.
@@ -228,6 +257,12 @@ class CRF(Estimator):
         list of labels
             One for each token.
         """
+        tagger = (self._model or self._fitted()).single_tagger
+        if tagger is not None and type(xseq) is list and allowed is None and not bio:
+            try:
+                return tagger.tag(xseq)
+            except ValueError as error:
+                raise ValueError(f"sequence 0, {error}") from None
         return self.predict([xseq], allowed=None if allowed is None else [allowed], bio=bio)[0]
 
     def predict_marginals(
@@ -416,6 +451,15 @@ class CRF(Estimator):
         with tempfile.TemporaryDirectory() as folder:
             self.save(path := os.path.join(folder, "model"))
             return os.path.getsize(path)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        twin._is_clone = True
+        return twin
+
+    def _for_caller(self, labels: list[list[Any]]) -> list[list[Any]]:
+        """scikit-learn's `cross_val_predict` joins what clones predict with NumPy. Other callers get a plain list."""
+        return Labellings(labels) if self._is_clone else labels
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None or (

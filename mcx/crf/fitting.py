@@ -1,10 +1,8 @@
 """From the estimator's parameters and the caller's data to a trained model."""
 
-import math
 import time
 from collections.abc import Callable
-from dataclasses import fields
-from numbers import Integral, Real
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,51 +21,36 @@ from mcx.crf.encoders import (
 from mcx.crf.labels import LabelReader
 from mcx.crf.log import TrainingLog
 from mcx.crf.model import Model, reading_labels
-from mcx.crf.perceptron import train_perceptron
+from mcx.crf.online import ALGORITHMS, train_online
+from mcx.crf.problem import Examples
 from mcx.crf.sequences import Sequences
-from mcx.crf.training import Fit, Settings, checked_examples, train_lbfgs
+from mcx.crf.settings import Settings, algorithm_named, settings_for
+from mcx.crf.sgd import head_start, train_sgd
+from mcx.crf.training import Fit, Observer, checked_examples, train_lbfgs
 from mcx.crf.weights import Weights
 
-TRAINERS = {
-    None: train_lbfgs,
-    "lbfgs": train_lbfgs,
-    "ap": train_perceptron,
-    "averaged-perceptron": train_perceptron,
+TRAINERS: dict[str, Callable[[Examples, Settings, Weights | None, Observer], Fit]] = {
+    "lbfgs": partial(train_lbfgs, guess=head_start),
+    "l2sgd": train_sgd,
+    **{name: partial(train_online, name) for name in ALGORITHMS},
 }
 LINE_SEARCHES = (None, "MoreThuente", "Backtracking", "StrongBacktracking")
-_LEAST_COUNTS = {"max_iterations": 1, "num_memories": 1, "max_linesearch": 1, "period": 0}
-_AMOUNTS = ("c1", "c2", "delta", "epsilon")
 
 
-def settings_of(params: dict[str, Any]) -> Settings:
+def settings_of(algorithm: str, params: dict[str, Any]) -> Settings:
     """Check the estimator's parameters. None stands for the default."""
-    if params["algorithm"] not in list(TRAINERS):
-        raise ValueError(
-            f"algorithm={params['algorithm']!r} is not offered; use 'lbfgs', which reaches the optimum that"
-            " 'l2sgd' aims for, or 'ap' in place of 'pa' and 'arow'"
-        )
     if params["linesearch"] not in LINE_SEARCHES:
         raise ValueError(f"linesearch must be one of {LINE_SEARCHES}, not {params['linesearch']!r}")
     if params["trainer_cls"] is not None:
-        raise ValueError("trainer_cls is not offered; use verbose=True, and read training_log_ after fit")
+        raise ValueError(
+            "trainer_cls is not offered; use verbose=True and training_log_, or mcx.compat.sklearn_crfsuite"
+        )
     templates = params["templates"]
     if templates is not None and not (
         isinstance(templates, list | tuple) and all(isinstance(t, str) for t in templates)
     ):
         raise ValueError(f"templates must be a list of strings such as '0[-1]|0[0]', not {templates!r:.60}")
-    given = {f.name: params[f.name] for f in fields(Settings) if params[f.name] is not None}
-    for name, least in _LEAST_COUNTS.items():
-        if not (isinstance(value := given.get(name, least), Integral) and int(value) >= least):
-            raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
-    for name in (*_AMOUNTS, "min_freq"):
-        value = given.get(name, 0)
-        if not (
-            isinstance(value, Real) and math.isfinite(value) and (float(value) >= 0 or name == "min_freq")
-        ):
-            raise ValueError(f"{name} must be a finite number, 0 or more, not {value!r}")
-        if name in given:
-            given[name] = float(value)
-    return Settings(**{**given, "n_jobs": thread_count(params["n_jobs"])})
+    return settings_for(algorithm, params, n_jobs=thread_count(params["n_jobs"]))
 
 
 def fit_model(
@@ -78,7 +61,8 @@ def fit_model(
     previous: Model | None,
 ) -> tuple[Model, Fit, TrainingLog]:
     """Train on `data`, from the weights of `previous` if there is one, which stays as it is."""
-    settings = settings_of(params)
+    algorithm = algorithm_named(params["algorithm"])
+    settings = settings_of(algorithm, params)
     if (held_out[0] is None) != (held_out[1] is None):
         raise ValueError("pass both X_dev and y_dev, or neither")
     reader = LabelReader(previous.classes if previous else (), grow=True)
@@ -100,7 +84,7 @@ def fit_model(
     # Training reads no name, and stored names take a fraction of the room of their table.
     kind, stored = type(encoder), encoder.to_state()
     del encoder
-    fit = TRAINERS[params["algorithm"]](examples, settings, start, monitor)
+    fit = TRAINERS[algorithm](examples, settings, start, monitor)
     del examples, sequences
     encoder = kind.from_state(stored)
     weights, kept = fit.weights.pruned()
@@ -122,7 +106,7 @@ def _encode(encoder: Encoder, source: Numbered, grow: bool) -> Sequences:
     return Sequences.joined(encode_batches(encoder, source, grow), len(encoder))
 
 
-class _Monitor:
+class _Monitor(Observer):
     """Logs each iteration, with its accuracy on the held-out sequences if there are any."""
 
     def __init__(
@@ -141,8 +125,8 @@ class _Monitor:
             self.held_out = sequences, reader.take()[0]
         self.clock = time.perf_counter()
 
-    def __call__(self, number: int, loss: float, weights: Callable[[], Weights]) -> None:
-        entry = {"num": number, "loss": loss}
+    def iterated(self, number: int, loss: float, weights: Callable[[], Weights], **measures: float) -> None:
+        entry = {"num": number, "loss": loss, **measures}
         line = f"iteration {number:<4} loss {loss:.3f}"
         if self.held_out is not None:
             sequences, labels = self.held_out

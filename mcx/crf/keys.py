@@ -57,6 +57,7 @@ class Table(NamedTuple):
 
     pilots: Array
     entries: Array
+    salt: int  # uint64
 
 
 @step
@@ -106,6 +107,7 @@ def _look_up(program: Program, table: Table, unknown: int, scratch: Scratch) -> 
     numbers = scratch.numbers  # first buckets, then pilots, then places among the entries
     for template in range(len(program.seeds)):
         keys = _keys(program, template, scratch.atoms)
+        keys = (keys ^ (keys >> 32)) * table.salt
         store(scratch.keys, template * CHUNK, keys)
         # A 32-bit hash times n, shifted down by 32, falls in range(n) without a division.
         store_low(numbers, template * CHUNK, (keys >> 32) * n_buckets >> 32)

@@ -9,8 +9,9 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._types import Array
 from mcx.crf.lattice import Lattice
+from mcx.crf.settings import Settings
 from mcx.crf.templates import Columns, Templates
-from mcx.crf.training import Settings, train
+from mcx.crf.training import train
 from mcx.crf.weights import Weights
 
 NEGLIGIBLE = 0.02  # smaller weights hardly change a decision, and without them the tables fit the cache

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,22 @@ class LabelReader:
         if self.numbers.setdefault(label, len(self.numbers)) >= MAX_LABELS:
             raise ValueError(f"{label!r:.60} is one label more than the {MAX_LABELS} that a CRF takes")
         return self.numbers[label]
+
+
+class Labellings(list[list[Any]]):
+    """The labels of several sequences: a list that NumPy can hold and join, though they differ in length."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(list(self), object if len(set(map(len, self))) > 1 else dtype)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if (
+            function is np.concatenate
+            and all(isinstance(part, Labellings) for part in args[0])
+            and not (args[1:] or kwargs.get("axis"))
+        ):
+            return np.asarray(Labellings(chain.from_iterable(args[0])))
+        return function.__wrapped__(*args, **kwargs)
 
 
 def in_step(sequences: Iterable[Any], y: Any, name: str = "y") -> Iterator[tuple[Any, Any]]:

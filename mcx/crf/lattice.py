@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mcx._machine import free_memory
 from mcx._types import Array, owners_of
 from mcx.crf import logspace, nbest, viterbi
+
+SMALL_BYTES = 1 << 26  # not worth asking the system whether they are free
 
 
 class NoPathError(ValueError):
@@ -60,6 +63,11 @@ class Lattice:
         if length == 0:
             return np.empty((1, 0), np.int32), np.zeros(1)
         n = min(n, n_labels ** min(length, 64))
+        needed = 8 * n * ((length + 3) * n_labels + length)
+        if needed > SMALL_BYTES and needed > free_memory():
+            raise ValueError(
+                f"n is too large: so many labellings of {length:,} tokens do not fit in the free memory; ask for fewer"
+            )
         best, paths, totals = np.empty((2, n_labels, n)), np.empty((n, length), np.int32), np.empty(n)
         origins, heads = np.empty((length + 1, n_labels, n), np.int64), np.empty(n_labels, np.int64)
         found = nbest.best_few(

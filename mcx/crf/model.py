@@ -8,14 +8,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from mcx._archive import State, require
+from mcx._ext.single import SingleTagger
 from mcx._forks import cached_property
 from mcx._parallel import stream_blocks, thread_count
 from mcx._types import Array, owners_of
-from mcx.crf.encoders import KINDS, Encoder, Numbered, encode_batches, length_of, numbered
+from mcx.crf.encoders import KINDS, Encoder, ItemEncoder, Numbered, encode_batches, length_of, numbered
 from mcx.crf.labels import LabelReader, bio_masks, chunks, in_step, split_tag
 from mcx.crf.lattice import Lattice, NoPathError
 from mcx.crf.sequences import Sequences
-from mcx.crf.weights import Weights
+from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
 Answer = TypeVar("Answer")
 
@@ -110,6 +111,13 @@ class Model:
         everything = lattice.log_partitions()
         lattice.scores[~admitted] = -np.inf
         return np.minimum(lattice.log_partitions() - everything, 0).tolist()
+
+    @cached_property
+    def single_tagger(self) -> SingleTagger | None:
+        """The quick way to tag one sequence, if tokens are feature dicts or lists of strings."""
+        if not isinstance(self.encoder, ItemEncoder):
+            return None
+        return SingleTagger(self.encoder.table, self.weights, self.classes, MAX_MAGNITUDE)
 
     @cached_property
     def state_features(self) -> dict[tuple[str, Any], float]:

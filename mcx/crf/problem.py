@@ -74,7 +74,7 @@ class Features:
 
 
 def find_features(examples: Examples, min_freq: float, all_states: bool, all_transitions: bool) -> Features:
-    """Give a weight to each pair that was seen, or to all, if its summed value reaches a `min_freq` above 0.
+    """Give a weight to each pair that was seen, or to all, if its summed value reaches `min_freq`.
 
     A token with several allowed labels counts for each of them; one that allows every label, for no state.
     """
@@ -96,9 +96,8 @@ def find_features(examples: Examples, min_freq: float, all_states: bool, all_tra
 
 
 def _kept(sums: Array, min_freq: float, unseen_too: bool) -> Array:
-    if min_freq > 0:
-        return sums >= min_freq
-    return np.ones(sums.shape, bool) if unseen_too else ~np.isnan(sums)
+    kept = sums >= min_freq
+    return kept | np.isnan(sums) if unseen_too and min_freq <= 0 else kept
 
 
 def _sum_transitions(examples: Examples, sample_weight: Array) -> Array:

@@ -99,8 +99,8 @@ def _exponentiate(tile: Tile, width: int, length: int, scores: Array, states: Ar
 
 
 @step
-def _forward_backward(tile: Tile, model: Model, length: int, passes: Passes) -> float:
-    """Return log Z of the factors, or NaN if the floor mattered.
+def _forward_backward(tile: Tile, model: Model, length: int, passes: Passes) -> tuple[float, bool]:
+    """Return log Z of the factors, and whether the floor left it as it should be.
 
     alpha[t] = (alpha[t - 1] / scale[t - 1]) · factors ∘ states[t], where scale[t] = Σ alpha[t]
     beta[t - 1] = factors · (states[t] ∘ beta[t] / scale[t])
@@ -142,7 +142,7 @@ def _forward_backward(tile: Tile, model: Model, length: int, passes: Passes) -> 
             store(beta, row + lane, leaving)
             store(alpha, row + lane, load(tile, alpha, row + lane) * inverse)
             leverage = leverage + leaving * inverse
-    return log_z - math.log(product) if total(leverage) < MAX_LEVERAGE else np.nan
+    return log_z - math.log(product), total(leverage) < MAX_LEVERAGE
 
 
 @step
@@ -162,7 +162,7 @@ def _add_pairs(tile: Tile, model: Model, length: int, passes: Passes, weight: fl
 
 
 @step
-def _score(
+def score_sequence(
     tile: Tile,
     shard: Shard,
     sequence: int,
@@ -212,6 +212,58 @@ def _spread(
         )
 
 
+@step
+def sequence_loss(
+    tile: Tile,
+    shard: Shard,
+    sequence: int,
+    allowed: Array | None,
+    model: Model,
+    scores: Array,
+    free: Passes,
+    bound: Passes,
+    gradient: Gradient,
+    strict: bool,
+) -> float:
+    """Return -log p(y|x) of a scored sequence; or, if `strict` and it is out of range, only NaN.
+
+    The transitions' gradient is added to `gradient`. That of the scores, the residuals, is left in `free.states`.
+    `free` sums over all paths, and `bound` over those that a partly labelled sequence allows.
+    """
+    width, start = row_width(tile, len(model.base)), shard.bounds[sequence]
+    length, weight = shard.bounds[sequence + 1] - start, shard.sample_weight[sequence]
+    in_range = _exponentiate(tile, width, length, scores, free.states)
+    log_loss, is_exact = _forward_backward(tile, model, length, free)
+    if allowed is not None and shard.partial[sequence]:
+        for t in range(length):
+            for j in range(model.n_labels):
+                bound.states[t * width + j] = free.states[t * width + j] * allowed[start + t, j]
+        log_bound, bound_is_exact = _forward_backward(tile, model, length, bound)
+        log_loss, is_exact = log_loss - log_bound, is_exact and bound_is_exact
+    if math.isnan(log_loss) or (strict and not (in_range and is_exact)):
+        return np.nan
+
+    _add_pairs(tile, model, length, free, weight, gradient.pairs)
+    residuals = free.states  # expected less observed label counts
+    for cell in range(0, length * width, len(tile)):
+        store(residuals, cell, load(tile, free.alpha, cell) * load(tile, free.beta, cell) * weight)
+    if allowed is not None and shard.partial[sequence]:
+        _add_pairs(tile, model, length, bound, -weight, gradient.pairs)
+        for cell in range(0, length * width, len(tile)):
+            marginals = load(tile, bound.alpha, cell) * load(tile, bound.beta, cell)
+            store(residuals, cell, load(tile, residuals, cell) - marginals * weight)
+    else:
+        for t in range(length):
+            label = at(shard.labels, start + t)
+            log_loss -= at(scores, t * width + label)
+            residuals[np.uint64(t * width + label)] -= np.float32(weight)
+            if t > 0:
+                pair = at(shard.labels, start + t - 1) * width + label
+                log_loss -= at(model.log_factors, pair)
+                gradient.known_pairs[np.uint64(pair)] += weight
+    return log_loss
+
+
 @kernel
 def scaled_loss(
     tile: Tile,
@@ -226,47 +278,16 @@ def scaled_loss(
     gradient: Gradient,
     skipped: Array,
 ) -> float:
-    """Return the loss of the sequences that are in range, add their gradient, and mark the rest `skipped`.
-
-    `free` sums over all paths, and `bound` over those that a partly labelled sequence allows.
-    """
+    """Return the loss of the sequences that are in range, add their gradient, and mark the rest `skipped`."""
     width, loss = row_width(tile, len(model.base)), 0.0
     for sequence in range(len(shard.sample_weight)):
-        start, weight = shard.bounds[sequence], shard.sample_weight[sequence]
-        length = shard.bounds[sequence + 1] - start
-        _score(tile, shard, sequence, values, rare_values, model, scores)
-        in_range = _exponentiate(tile, width, length, scores, free.states)
-        log_loss = _forward_backward(tile, model, length, free)
-        if allowed is not None and shard.partial[sequence]:
-            for t in range(length):
-                for j in range(model.n_labels):
-                    bound.states[t * width + j] = free.states[t * width + j] * allowed[start + t, j]
-            log_loss -= _forward_backward(tile, model, length, bound)
-        if not in_range or math.isnan(log_loss):
+        score_sequence(tile, shard, sequence, values, rare_values, model, scores)
+        log_loss = sequence_loss(tile, shard, sequence, allowed, model, scores, free, bound, gradient, True)
+        if math.isnan(log_loss):
             skipped[sequence] = True
             for entry in range(shard.rare_bounds[sequence], shard.rare_bounds[sequence + 1]):
                 gradient.rare[entry] = 0
-            continue
-
-        _add_pairs(tile, model, length, free, weight, gradient.pairs)
-        # Residuals, expected less observed label counts, are the scores' gradient. They reuse spent rows.
-        residuals = free.states
-        for cell in range(0, length * width, len(tile)):
-            store(residuals, cell, load(tile, free.alpha, cell) * load(tile, free.beta, cell) * weight)
-        if allowed is not None and shard.partial[sequence]:
-            _add_pairs(tile, model, length, bound, -weight, gradient.pairs)
-            for cell in range(0, length * width, len(tile)):
-                marginals = load(tile, bound.alpha, cell) * load(tile, bound.beta, cell)
-                store(residuals, cell, load(tile, residuals, cell) - marginals * weight)
         else:
-            for t in range(length):
-                label = at(shard.labels, start + t)
-                log_loss -= at(scores, t * width + label)
-                residuals[np.uint64(t * width + label)] -= np.float32(weight)
-                if t > 0:
-                    pair = at(shard.labels, start + t - 1) * width + label
-                    log_loss -= at(model.log_factors, pair)
-                    gradient.known_pairs[np.uint64(pair)] += weight
-        _spread(tile, width, shard, sequence, values, rare_values, residuals, gradient)
-        loss += weight * log_loss
+            _spread(tile, width, shard, sequence, values, rare_values, free.states, gradient)
+            loss += shard.sample_weight[sequence] * log_loss
     return loss

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,30 +12,13 @@ from mcx.crf.labels import MAX_LABELS
 from mcx.crf.objective import ExactObjective, FastObjective, cut_into_shards
 from mcx.crf.problem import Examples, Features, find_features
 from mcx.crf.sequences import Sequences
+from mcx.crf.settings import Settings
 from mcx.crf.twins import Twins
 from mcx.crf.weights import MAX_MAGNITUDE, Weights
 
 FLOAT32_MAGNITUDE = 1e6  # values and sequence weights beyond this are trained in float64 from the start
 STEP_POWER = -1 / 8  # of an attribute's frequency; the -1/2 of full diagonal scaling converges more slowly
 ROUNDING = 1e-10  # a line search that fails with a squared slope below this share of the loss has arrived
-
-
-@dataclass(frozen=True)
-class Settings:
-    """CRFsuite's parameters, with its defaults but for more memories, which take half the room each."""
-
-    c1: float = 0.0
-    c2: float = 1.0
-    max_iterations: int | None = None
-    delta: float = 1e-5
-    epsilon: float = 1e-5
-    period: int = 10
-    min_freq: float = 0.0
-    all_possible_states: bool = False
-    all_possible_transitions: bool = False
-    num_memories: int = 10
-    max_linesearch: int = 20
-    n_jobs: int | None = -1
 
 
 @dataclass(frozen=True)
@@ -51,8 +33,14 @@ class Fit:
         return self.problem is None
 
 
-# Hears of each iteration: its number, its objective, and a function that returns its weights.
-Observer: TypeAlias = Callable[[int, float, Callable[[], Weights]], None]
+class Observer:
+    """Hears how training goes. This one ignores it."""
+
+    def features_found(self, count: int) -> None:
+        """Training will move so many weights."""
+
+    def iterated(self, number: int, loss: float, weights: Callable[[], Weights], **measures: float) -> None:
+        """An iteration has ended. The `measures` depend on the algorithm, and have sklearn-crfsuite's names."""
 
 
 def train(
@@ -64,7 +52,6 @@ def train(
     allowed: Array | None = None,
     sequence_weights: Array | None = None,
     start: Weights | None = None,
-    observer: Observer | None = None,
 ) -> Fit:
     """Train by L-BFGS, or by OWL-QN when ``c1 > 0``.
 
@@ -73,25 +60,47 @@ def train(
     `start` is a warm start, with the same numbers for attributes and labels.
     """
     examples = checked_examples(sequences, labels, n_labels, allowed, sequence_weights)
-    return train_lbfgs(examples, settings, start, observer)
+    return train_lbfgs(examples, settings, start, Observer())
 
 
 def train_lbfgs(
-    examples: Examples, settings: Settings, start: Weights | None, observer: Observer | None
+    examples: Examples,
+    settings: Settings,
+    start: Weights | None,
+    observer: Observer,
+    guess: Callable[[Examples, Features, Settings], Array | None] | None = None,
 ) -> Fit:
+    """Without a `start`, `guess` may offer a vector to start from, in which twins have equal weights."""
     features = features_of(examples, settings)
-    # At a warm start, attributes that are alike in these examples may differ by what they learned before.
-    twins = Twins.find(examples.sequences, features) if start is None else Twins.none(features)
+    observer.features_found(len(features))
+    if start is None:
+        twins = Twins.find(examples.sequences, features)
+        guessed = guess(examples, features, settings) if guess else None
+        vector = (
+            np.zeros(len(twins.features), np.float32) if guessed is None else twins.sums(features, guessed)
+        )
+        del guessed
+    else:  # attributes that are alike in these examples may differ by what they learned before
+        twins, vector = Twins.none(features), features.vector(start)
     del features
     values: list[float] = []
     problem: str | None = "the line search found no better weights"
-    for point in _descent(examples, twins, settings, start):
+    for point in _descent(examples, twins, settings, vector):
         if point.is_start and values:  # the last point again, in float64: its rounding is no gain or loss
             values = [value + point.value - values[-1] for value in values]
         else:
             values.append(point.value)
-        if observer is not None and not point.is_start:
-            observer(len(values) - 1, point.value, partial(twins.weights, point.x))
+        if not point.is_start:
+            observer.iterated(
+                len(values) - 1,
+                point.value,
+                partial(twins.weights, point.x),
+                feature_norm=point.norm,
+                error_norm=point.gradient_norm,
+                active_features=twins.count_active(point.x),
+                linesearch_trials=point.trials,
+                linesearch_step=point.step,
+            )
         if _has_converged(point, values, settings):
             problem = None
             break
@@ -138,9 +147,15 @@ def checked_examples(
 
 
 def features_of(examples: Examples, settings: Settings) -> Features:
-    return find_features(
-        examples, settings.min_freq, settings.all_possible_states, settings.all_possible_transitions
-    )
+    least = settings.min_freq if settings.min_freq > 0 or settings.imitating else -np.inf
+    return find_features(examples, least, settings.all_possible_states, settings.all_possible_transitions)
+
+
+def require_bounded(algorithm: str, norm: float) -> None:
+    if not norm <= MAX_MAGNITUDE:
+        raise ValueError(
+            f"the weights of {algorithm} grew without bound; scale the feature values down, or use lbfgs"
+        )
 
 
 def _has_converged(point: Iterate, values: list[float], settings: Settings) -> bool:
@@ -150,9 +165,7 @@ def _has_converged(point: Iterate, values: list[float], settings: Settings) -> b
     return 0 < period < len(values) and values[-1 - period] - point.value < settings.delta * abs(point.value)
 
 
-def _descent(
-    examples: Examples, twins: Twins, settings: Settings, start: Weights | None
-) -> Iterator[Iterate]:
+def _descent(examples: Examples, twins: Twins, settings: Settings, vector: Array) -> Iterator[Iterate]:
     """Descend in float32 for as long as that finds better weights, then in float64."""
     sequences, shards, features = examples.sequences, cut_into_shards(examples), twins.features
     parts = 1 / twins.copies()
@@ -172,7 +185,6 @@ def _descent(
             **limits,
         )
 
-    vector = np.zeros(len(features), np.float32) if start is None else features.vector(start)
     magnitudes = (sequences.largest_value, examples.sample_weight.max(), np.abs(vector).max(initial=0))
     if max(*map(float, magnitudes), settings.c1, settings.c2) <= FLOAT32_MAGNITUDE:
         scale, vector = scale.astype(np.float32), vector.astype(np.float32, copy=False)

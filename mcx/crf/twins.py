@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from mcx._forks import cached_property
 from mcx._kernels.jit import kernel
 from mcx._types import Array, bounds_of, items_in
 from mcx.crf.problem import Features
@@ -49,6 +50,21 @@ class Twins:
         members = np.bincount(self.firsts, minlength=len(self.firsts)).astype(np.float32)
         states = np.repeat(members, np.diff(self.features.offsets))
         return np.concatenate([states, np.ones(len(self.features.transitions), np.float32)])
+
+    def sums(self, features: Features, vector: Array) -> Array:
+        """Turn a vector over all the `features` into one of these variables."""
+        leads = np.repeat(self.firsts == np.arange(len(self.firsts)), np.diff(features.offsets))
+        return np.append(vector[: len(leads)][leads], vector[len(leads) :]) * self.copies()
+
+    def count_active(self, vector: Array) -> int:
+        """How many weights are not zero."""
+        shared, extra = self._extra_copies
+        return int(np.count_nonzero(vector != 0) + (extra * (vector[shared] != 0)).sum())
+
+    @cached_property
+    def _extra_copies(self) -> tuple[Array, Array]:
+        extra = self.copies().astype(np.int32) - 1
+        return np.flatnonzero(extra), extra[extra > 0]
 
     def weights(self, vector: Array) -> Weights:
         """Share each variable out among its attributes."""

@@ -12,8 +12,8 @@ from mcx._archive import State, bundled, load_as, stored_strings
 from mcx._parallel import balanced_ranges, map_blocks
 from mcx._types import Array, StrPath, bounds_of, owners_of
 from mcx.crf.labeller import Labeller
+from mcx.crf.settings import Settings
 from mcx.crf.templates import Columns
-from mcx.crf.training import Settings
 from mcx.datasets.conllu import Tree, read_conllu
 from mcx.syntax.annotations import Annotations, Labels
 from mcx.syntax.base import BaseParser, annotations_of

@@ -10,8 +10,8 @@ from mcx._archive import State, require
 from mcx._forks import cached_property
 from mcx._types import POLARITIES, Array
 from mcx.crf.labeller import Labeller
+from mcx.crf.settings import Settings
 from mcx.crf.templates import Columns, Templates
-from mcx.crf.training import Settings
 from mcx.crf.weights import Weights
 from mcx.targets.learning import Lesson, fit_onward, fit_twice
 

@@ -64,6 +64,7 @@ class TargetExtractor(Estimator):
     screen negative
     """
 
+    _keeps_fitted_arguments = True
     _fitted_parts = ("_model", "_parser", "_fitted_features", "_domain", "_statements")
     _statements: StatementModel | None = None  # only the bundled extractor reads them
     _model: RichModel | PaperModel
@@ -246,9 +247,6 @@ class TargetExtractor(Estimator):
 
         blocks = balanced_ranges(bounds_of([len(text) for text in listed]), BLOCK_CHARACTERS)
         return [opinions for block in map_blocks(predict, blocks, self.n_jobs) for opinions in block]
-
-    def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params())  # the parser and the sentiment model stay fitted
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_parser")

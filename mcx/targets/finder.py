@@ -8,7 +8,7 @@ import numpy as np
 
 from mcx._types import Array, tokens_in
 from mcx.crf.labeller import Labeller
-from mcx.crf.training import Settings
+from mcx.crf.settings import Settings
 from mcx.targets.context import Context
 from mcx.targets.learning import Lesson
 from mcx.targets.marks import Marks

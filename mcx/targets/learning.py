@@ -15,8 +15,9 @@ from mcx.crf.labeller import Labeller
 from mcx.crf.objective import ExactObjective, cut_into_shards
 from mcx.crf.problem import find_features
 from mcx.crf.sequences import Sequences
+from mcx.crf.settings import Settings
 from mcx.crf.templates import Columns, Templates
-from mcx.crf.training import Settings, checked_examples, train
+from mcx.crf.training import checked_examples, train
 from mcx.crf.weights import Weights
 
 REFIT_ITERATIONS, ONWARD_ITERATIONS = 16, 60
@@ -101,7 +102,7 @@ def fit_onward(model: Labeller, lesson: Lesson, n_jobs: int | None) -> Labeller:
         np.full(weights.n_attributes, USUAL_COUNT) if model.uses is None else model.uses.astype(float) ** 2
     )
     counts = np.insert(counts.astype(float), added, 0)
-    features = find_features(examples, 0, all_states=True, all_transitions=True)
+    features = find_features(examples, -np.inf, all_states=True, all_transitions=True)
     anchor = features.vector(Weights.from_dense(table[rows], weights.transitions))
     objective = ExactObjective(cut_into_shards(examples), features, n_jobs)
     pulls = PULL + FIRMNESS * np.append(

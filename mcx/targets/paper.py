@@ -10,7 +10,7 @@ from mcx._archive import State, stored_strings
 from mcx._ext.tables import StringTable
 from mcx._types import Array, Column, owners_of
 from mcx.crf.labeller import Labeller
-from mcx.crf.training import Settings
+from mcx.crf.settings import Settings
 from mcx.syntax import chunks
 from mcx.syntax.annotations import Annotations
 from mcx.targets.learning import Lesson, fit_onward

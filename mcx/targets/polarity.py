@@ -6,7 +6,7 @@ import numpy as np
 
 from mcx._softmax import softmax
 from mcx._types import POLARITIES, Array, Coded, Column, bounds_of, owners_of, tokens_in
-from mcx.crf.training import Settings
+from mcx.crf.settings import Settings
 from mcx.targets.bags import BagModel
 from mcx.targets.context import Context, Gathered
 from mcx.targets.learning import Lesson

@@ -47,6 +47,12 @@ def test_crfsuite_text_with_weights(run):
     assert run("tag model items") == "A\nB\n\nB\n\n"
 
 
+def test_a_model_is_written_for_crfsuite(run):
+    run("train items -o ours --crfsuite --algorithm pa -q")
+    peer = sklearn_crfsuite.CRF(model_filename="ours")
+    assert peer.predict_single([["w=a"], ["w=b"]]) == run("tag ours items").split()[:2]
+
+
 def test_a_crfsuite_model_tags(run):
     sklearn_crfsuite.CRF(model_filename="theirs").fit([[["w=a"], ["w=b"]], [["w=b"]]], [["X", "Y"], ["Y"]])
     assert run("tag theirs items") == "X\nY\n\nY\n\n"
@@ -59,7 +65,8 @@ def test_a_crfsuite_model_tags(run):
         ("train items -o items", "is the input"),
         ("train items -o nowhere/model", "folder does not exist"),
         ("train empty -o model", "nothing to train on"),
-        ("train items -o model --algorithm arow", "use 'lbfgs'"),
+        ("train items -o model --algorithm newton", "one of lbfgs"),
+        ("train columns -o model --templates leak --crfsuite", "holds no templates"),
         ("train columns --templates leak -o model", "need 3 and then the label"),
         ("tag items items -o model", "cannot load"),
     ],

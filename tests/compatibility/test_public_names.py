@@ -16,6 +16,7 @@ from mcx.analysis.result import Analysis, AnalysisStream, Review
 from mcx.analysis.summary import Summary
 from mcx.analysis.themes import Theme, Themes
 from mcx.cli.main import cli
+from mcx.compat import pycrfsuite, sklearn_crfsuite
 from mcx.datasets.opinions import MarkedTexts
 from mcx.datasets.reviews import LabelledTexts
 from mcx.evaluation.opinions import Scores
@@ -27,6 +28,15 @@ from mcx.syntax.annotations import Word
 # These are not exported, but users hold them.
 RETURNED = (Analysis, AnalysisStream, Review, Summary, Aspects, Aspect, Quote, Word, Contribution, Scores)
 RETURNED += (SentimentScore, MarkedTexts, LabelledTexts, Themes, Theme, ThemeInfo, Report)
+MODULES = (
+    mcx,
+    mcx.datasets,
+    mcx.evaluation,
+    mcx.distributed,
+    pycrfsuite,
+    sklearn_crfsuite,
+    sklearn_crfsuite.metrics,
+)
 UNSUPPORTED = {
     f"Summary.{field}"
     for field in ("expressions", "mentions", "quotes", "spellings", "starts_run", "theme_counts", "votes")
@@ -40,16 +50,24 @@ def signature(function):
 
 
 def describe(name, value, made_by_users=True):
-    if not inspect.isclass(value):
+    if not callable(value):
+        yield name
+    elif not inspect.isclass(value):
         yield name + signature(value)
     elif issubclass(value, Exception):
         yield f"{name} < {value.__base__.__name__}"
     else:
         yield name + (signature(value) if made_by_users else "")
-        ours = [kind for kind in value.__mro__ if kind.__module__.startswith("mcx")]
+        ours = [
+            kind
+            for kind in value.__mro__
+            if kind.__module__.startswith("mcx") and "_ext" not in kind.__module__
+        ]
         members = {member for kind in ours for member in [*vars(kind), *inspect.get_annotations(kind)]}
-        for member in sorted(member for member in members if not member.startswith(("_", "set_"))):
+        for member in sorted(member for member in members if not member.startswith("_")):
             found = getattr(value, member, None)
+            if inspect.isroutine(found) and not found.__module__.startswith("mcx"):  # scikit-learn adds some
+                continue
             yield f"{name}.{member}" + (
                 signature(found) if inspect.isfunction(found) or inspect.ismethod(found) else ""
             )
@@ -64,7 +82,7 @@ def commands(name, command):
 
 
 def public():
-    for module in (mcx, mcx.datasets, mcx.evaluation, mcx.distributed):
+    for module in MODULES:
         for name in module.__all__:
             yield from describe(f"{module.__name__}.{name}", getattr(module, name))
     for kind in RETURNED:
@@ -79,12 +97,14 @@ def test_public_names_signatures_and_flags_are_pinned():
 
 def callables():
     """Each public function, class and method of our own."""
-    for module in (mcx, mcx.datasets, mcx.evaluation, mcx.distributed):
+    for module in MODULES:
         values = [getattr(module, name) for name in module.__all__]
         yield from (value for value in values if inspect.isfunction(value) or hasattr(value, "save"))
-    for kind in (*RETURNED, *(getattr(mcx, name) for name in mcx.__all__)):
+    for kind in (*RETURNED, *(getattr(module, name) for module in MODULES for name in module.__all__)):
         for name, member in inspect.getmembers(kind, inspect.isroutine) if inspect.isclass(kind) else ():
-            if not name.startswith("_") and (getattr(member, "__module__", None) or "").startswith("mcx"):
+            if not name.startswith("_") and re.match(
+                r"mcx\.(?!_ext)", getattr(member, "__module__", None) or ""
+            ):
                 yield member
 
 

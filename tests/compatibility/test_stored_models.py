@@ -140,6 +140,13 @@ def test_pickled_results_open_whole():
     assert (summary + summary).rows == 2 * summary.rows
 
 
+def test_a_pickled_estimator_of_the_crfsuite_layer_opens_whole():
+    crf = unpickled("compat-crf")
+    assert crf.predict_single([{"word": "The"}, {"word": "fan"}]) == ["B", "I"]
+    assert crf.state_features_["word:fan", "I"] == pytest.approx(0.33628, abs=1e-6)
+    assert (crf.c2, crf.training_log_.last_iteration["scores"]["B"].f1) == (0.5, 1)
+
+
 def test_every_class_that_the_first_pickles_name_is_still_there():
     for module, names in PICKLED_CLASSES.items():
         assert all(isinstance(getattr(import_module(f"mcx.{module}"), name), type) for name in names.split())

@@ -8,10 +8,14 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 
 import mcx
+from mcx._ext.tables import StringTable
+from mcx.crf.encoders import ItemEncoder
 from mcx.crf.labels import MAX_LABELS, chunks
+from mcx.crf.model import Model
+from mcx.crf.weights import Weights
 from mcx.evaluation import flat_f1_score
 
 ONE = [{"a": 1}]
@@ -283,7 +287,11 @@ def test_a_bad_token_is_named(fitted, token):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"algorithm": "l2sgd"}, "use 'lbfgs'.* or 'ap'"),
+        ({"algorithm": "newton"}, "one of lbfgs, l2sgd, ap, pa, arow"),
+        ({"max_iterations": 2.5}, "max_iterations must be a whole"),
+        ({"c1": "much"}, "c1 must be a finite"),
+        ({"algorithm": "pa", "pa_type": 3}, "0, 1 or 2"),
+        ({"algorithm": "arow", "gamma": 0}, "gamma .* above 0"),
         ({"c1": -1}, "c1"),
         ({"c2": np.nan}, "c2"),
         ({"max_iterations": 0}, "max_iterations"),
@@ -350,3 +358,40 @@ def test_two_hundred_labels():
     y = rng.permutation(np.arange(600) % 200).reshape(-1, 6).tolist()
     X = [[{"word": str(label), "bias": 1.0} for label in labels] for labels in y]
     assert mcx.CRF(c2=0.1).fit(X, y).score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("n_labels", [1, 2, 9, 40])
+def test_one_sequence_is_tagged_as_in_a_batch(n_labels):
+    """Whole weights make many ties, and leave no rounding to break them."""
+    rng, names = np.random.default_rng(n_labels), [f"name number {at}"[-at:] for at in range(1, 13)]
+    weights = Weights.from_dense(
+        rng.integers(-1, 2, (12, n_labels)), rng.integers(-1, 2, (n_labels, n_labels))
+    )
+    crf = mcx.CRF()._holding(Model(ItemEncoder(StringTable(names)), [*range(n_labels)], weights), None, None)
+    X = [
+        [
+            {name: int(rng.integers(-2, 3)) for name in rng.choice([*names, "unknown"], 3)}
+            for _ in range(length)
+        ]
+        for length in [*range(12), 300]
+    ]
+    assert [*map(crf.predict_single, X)] == crf.predict(X)
+    with pytest.raises(ValueError, match="sequence 0, token 1: "):
+        crf.predict_single([{}, {"a": None}])
+
+
+@pytest.mark.parametrize("folds", [3, LeaveOneOut()])
+def test_cross_val_predict_takes_sequences_of_any_lengths(corpus, folds):
+    X, y = (part[:9] for part in corpus)
+    found = cross_val_predict(mcx.CRF(), X, y, cv=folds)
+    assert [*map(len, found)] == [*map(len, y)]
+    size = 3 if folds == 3 else 1
+    assert list(found[:size]) == mcx.CRF().fit(X[size:], y[size:]).predict(X[:size])
+    assert cross_val_predict(mcx.CRF(), [ONE] * 9, [["x"]] * 9, cv=folds).shape == (9, 1)
+
+
+def test_a_huge_n_gives_all_the_labellings_or_a_clear_error(fitted):
+    assert len(fitted.predict_nbest([[{}] * 2], 10**30)[0]) == len(fitted.classes_) ** 2
+    for n in (10**13, 10**30):
+        with pytest.raises(ValueError, match="n is too large"):
+            fitted.predict_nbest([[{}] * 80], n)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from reference import crf as reference
 
-from mcx.crf import objective
+from mcx.crf import layout, objective
 from mcx.crf.problem import find_features
 from mcx.crf.training import checked_examples
 
@@ -15,7 +15,7 @@ def problem(n_labels, lengths, partial, valued=True):
     if partial:
         labels[rng.random(len(labels)) < 0.2] = -1
     examples = checked_examples(sequences, labels, n_labels, allowed, rng.random(len(lengths)) * 2)
-    features = find_features(examples, 0, False, True)
+    features = find_features(examples, -np.inf, False, True)
     return examples, features, rng.normal(size=len(features)).astype(np.float32)
 
 
@@ -66,7 +66,7 @@ def test_fast_loss_and_gradient_equal_the_exact_ones_at_any_size(n_labels, parti
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_either_padding_of_21_labels_equals_the_exact_loss(wide, monkeypatch):
-    monkeypatch.setattr(objective, "HAS_WIDE_REGISTERS", wide)
+    monkeypatch.setattr(layout, "HAS_WIDE_REGISTERS", wide)
     test_fast_loss_and_gradient_equal_the_exact_ones_at_any_size(21, False, False, 1)
 
 

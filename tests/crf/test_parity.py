@@ -139,3 +139,38 @@ def test_a_newer_version_is_named(theirs, tmp_path):
     (tmp_path / "newer").write_bytes(content[:12] + struct.pack("<I", 101) + content[16:])
     with pytest.raises(mcx.ModelFileError, match="version 101"):
         mcx.CRF.from_crfsuite(tmp_path / "newer")
+
+
+def test_a_crfsuite_model_is_written_back_byte_for_byte(theirs, tmp_path):
+    mcx.CRF.from_crfsuite(theirs[1]).to_crfsuite(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == theirs[1].read_bytes()
+
+
+def test_crfsuite_tags_alike_with_a_model_written_here(fitted, unseen, tmp_path):
+    fitted.to_crfsuite(tmp_path / "model")
+    assert_same_model(fitted, sklearn_crfsuite.CRF(model_filename=str(tmp_path / "model")), unseen[0], 1e-6)
+
+
+def test_crfsuite_finds_written_names_of_every_length(tmp_path):
+    rng = np.random.default_rng(0)
+    names = {"".join(rng.choice(list("ab:é好😀 "), length)) for length in range(60) for _ in range(30)}
+    X, y = [[[name]] for name in sorted(names)], [[str(rng.integers(5))] for _ in names]
+    mcx.CRF(c2=0.01).fit(X, y).to_crfsuite(tmp_path / "model")
+    assert sklearn_crfsuite.CRF(model_filename=str(tmp_path / "model")).predict(X).tolist() == y
+
+
+def test_a_model_of_templates_is_written_with_their_names(tmp_path):
+    mcx.CRF(templates=["0"]).fit([[("a",), ("b",)]], [["x", "y"]]).to_crfsuite(tmp_path / "model")
+    assert sklearn_crfsuite.CRF(model_filename=str(tmp_path / "model")).predict_single([["0:b"]]) == ["y"]
+
+
+@pytest.mark.parametrize(("name", "label", "message"), [("a", 1, "only strings"), ("a\0b", "x", "a NUL")])
+def test_what_the_format_cannot_hold_is_refused(name, label, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        mcx.CRF().fit([[[name], ["c"]]], [[label, "y"]]).to_crfsuite(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_parameters_may_be_spelt_as_in_a_configuration_file(corpus):
+    spelt = mcx.CRF("LBFGS", c1="0.1", max_iterations=1000.0, all_possible_states="0").fit(*corpus)
+    assert spelt.state_features_ == mcx.CRF(c1=0.1, max_iterations=1000).fit(*corpus).state_features_

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from mcx._ext.perfect import perfect_hash
 from mcx._types import Coded, bounds_of
-from mcx.crf.templates import Templates
+from mcx.crf.templates import Templates, string_keys
 from mcx.crf.weights import Weights
 
 PATTERNS = ["", "a", "a[-1]", "a[2]|b", "b|a", "a|b", "a[-2]|a[-1]|b[1]"]
@@ -85,3 +86,23 @@ def test_learning_in_blocks_changes_no_number(monkeypatch):
     whole = rows_of(Templates(PATTERNS).encode(*batch(0, 9), grow=True))
     monkeypatch.setattr("mcx.crf.templates.GROWING_TOKENS", 64)
     assert rows_of(Templates(PATTERNS).encode(*batch(0, 9), grow=True)) == whole
+
+
+@pytest.mark.parametrize(
+    "spell", ["w{}".format, lambda i: str(1900 + i), lambda i: chr(0x4E00 + i), "{:07}".format, "x".__mul__]
+)
+def test_regular_vocabularies_of_any_size_are_found_again(spell):
+    for size in [*range(1, 330), 1000, 4096]:
+        column = {"a": string_keys([spell(i) for i in range(size + 20)])}
+        templates = Templates(["a"])
+        templates.encode({"a": column["a"][:size]}, bounds_of([size]), grow=True)
+        assert templates.encode(column, bounds_of([size + 20])).attributes.tolist() == list(range(size))
+
+
+@pytest.mark.parametrize("shift", [0, 8, 24, 40, 52])
+def test_evenly_spaced_keys_have_a_perfect_hash(shift):
+    for size in (0, 2, 77, 3000):
+        _, entries, _ = perfect_hash(np.arange(1, size + 1, dtype=np.uint64) << shift)
+        assert sorted(entries[entries != 2**64 - 1] % 2**32) == list(range(size))
+    with pytest.raises(ValueError, match="repeated"):
+        perfect_hash(np.array([5, 6, 5], np.uint64) << shift)

@@ -4,6 +4,7 @@ import pytest
 import mcx
 from mcx.crf import training, twins
 from mcx.crf.sequences import Sequences
+from mcx.crf.settings import Settings
 
 
 def with_twins(seed, valued):
@@ -24,7 +25,7 @@ def with_twins(seed, valued):
 def test_twins_are_the_equal_columns(seed, valued):
     matrix, sequences, labels = with_twins(seed, valued)
     examples = training.checked_examples(sequences, labels, 3, None, None)
-    found = twins.Twins.find(sequences, training.features_of(examples, training.Settings()))
+    found = twins.Twins.find(sequences, training.features_of(examples, Settings()))
     columns = matrix.T.tolist()
     assert found.firsts.tolist() == [columns.index(column) for column in columns]
 
@@ -32,10 +33,10 @@ def test_twins_are_the_equal_columns(seed, valued):
 @pytest.mark.parametrize("c1", [0.0, 0.3])
 def test_training_twins_as_one_changes_no_weight(c1, monkeypatch):
     _, sequences, labels = with_twins(0, True)
-    settings = training.Settings(c1=c1, c2=0.5, delta=1e-12)
+    settings = Settings(c1=c1, c2=0.5, delta=1e-12)
     joined = training.train(sequences, labels, 3, settings)
     resumed = training.train(
-        sequences, labels, 3, training.Settings(c1=c1, c2=0.5, epsilon=1e-3), start=joined.weights
+        sequences, labels, 3, Settings(c1=c1, c2=0.5, epsilon=1e-3), start=joined.weights
     )
     assert resumed.iterations == 0
     monkeypatch.setattr(twins, "_fingerprint", lambda *given: np.copyto(given[-1], np.arange(24, dtype="u8")))
