@@ -1,6 +1,7 @@
 """The sparse matrix of how strongly terms occur together."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -10,13 +11,14 @@ from scipy.sparse import csr_array
 
 from mcx._ext import pairs
 from mcx._machine import free_memory
-from mcx._parallel import balanced_ranges, map_blocks, stream_blocks
+from mcx._parallel import balanced_ranges, fold_blocks, map_blocks, stream_blocks, thread_count
 from mcx._sparse import as_canonical_csr, index_type, sorted_csr
 from mcx._types import Array, bounds_of
 
 BLOCK_PRODUCTS = 500_000
 MAX_BLOCKS = 32
 SAMPLED_ROWS = 200
+DENSE_TERMS = 512  # up to so many, the whole result fits in the cache
 
 
 class _Block(NamedTuple):
@@ -70,20 +72,41 @@ def cooccurrence(
     if top_k is not None and (not isinstance(top_k, Integral) or top_k < 1):
         raise ValueError(f"top_k must be a positive whole number or None, not {top_k!r}")
     mirrored = not upper and top_k is None
-    rows = _Rows(as_canonical_csr(weights, "weights"), upper or mirrored, top_k, np.dtype(dtype))
+    matrix = as_canonical_csr(weights, "weights")
+    if top_k is None and matrix.shape[1] <= DENSE_TERMS and matrix.nnz >= matrix.shape[1] ** 2 // 8:
+        triangle = _dense_triangle(matrix, n_jobs).astype(dtype)
+        return csr_array(triangle + triangle.T if mirrored else triangle)
+    rows = _Rows(matrix, upper or mirrored, top_k, np.dtype(dtype))
     terms = np.arange(rows.width)
-    # Mirroring holds the triangle and then the whole; stacking holds the blocks and then their copy.
-    rows.refuse_if_too_large(terms, final_copies=2 if mirrored else 1)
-    blocks = rows.compute(terms, n_jobs)
-    return _mirror(blocks, rows.width, n_jobs) if mirrored else _stack(blocks, rows.width)
+    if not mirrored:
+        return rows.stacked(terms, n_jobs)
+    rows.expected_cells(terms, final_copies=2)
+    return _mirror(map_blocks(rows.block, rows.cut(terms), n_jobs), rows.width, n_jobs)
 
 
 def cooccurrence_rows(weights: Any, terms: Array, n_jobs: int | None = 1) -> csr_array:
     """Compute only the given terms' rows of ``cooccurrence(weights)``."""
     rows = _Rows(as_canonical_csr(weights, "weights"), False, None, np.dtype(np.float64))
-    terms = np.arange(rows.width)[terms]
-    rows.refuse_if_too_large(terms, final_copies=1)
-    return _stack(rows.compute(terms, n_jobs), rows.width)
+    return rows.stacked(np.arange(rows.width)[terms], n_jobs)
+
+
+def _dense_triangle(matrix: csr_array, n_jobs: int | None) -> Array:
+    """Each thread takes some rows, so how they are cut changes no sum."""
+    width, arrays = matrix.shape[1], _arrays_of(matrix)
+    sums = np.zeros((width, width))
+    threads = 1 if matrix.nnz < BLOCK_PRODUCTS // 10 else thread_count(n_jobs)
+    # With evenly spread terms, the rows from r on take the share (1 - r / width)² of the work.
+    cuts = np.rint(width * (1 - np.sqrt(np.linspace(1, 0, threads + 1)))).astype(int).tolist()
+    map_blocks(lambda rows: pairs.add_upper_rows(*arrays, *rows, sums), list(pairwise(cuts)), n_jobs)
+    return sums
+
+
+def _arrays_of(matrix: csr_array) -> tuple[Array, Array, Array]:
+    return (
+        np.ascontiguousarray(matrix.indptr, dtype=np.int64),
+        np.ascontiguousarray(matrix.indices, dtype=np.int32),
+        np.ascontiguousarray(matrix.data),
+    )
 
 
 class _Rows:
@@ -93,35 +116,59 @@ class _Rows:
         self.width: int = matrix.shape[1]
         self.top_k = min(top_k or self.width, self.width)
         self.dtype = dtype
-        self.kernel = pairs.Pairs(
-            np.ascontiguousarray(matrix.indptr, dtype=np.int64),
-            np.ascontiguousarray(matrix.indices, dtype=np.int32),
-            np.ascontiguousarray(matrix.data),
-            self.width,
-            upper,
-        )
+        self.kernel = pairs.Pairs(*_arrays_of(matrix), self.width, upper)
         others = np.arange(self.width)[::-1] if upper else self.width - 1
         self.ceilings = np.minimum(self.kernel.products, np.minimum(others, self.top_k))
 
     def block(self, terms: Array) -> _Block:
-        room = self.ceilings[terms].sum()
-        indices, data = np.empty(room, dtype=np.int32), np.empty(room, dtype=self.dtype)
+        indices, data = self._room(self.ceilings[terms].sum())
         lengths = self.kernel.rows(terms, self.top_k, indices, data)
         indices.resize(lengths.sum(), refcheck=False)
         data.resize(lengths.sum(), refcheck=False)
         return _Block(lengths, indices, data)
 
-    def compute(self, terms: Array, n_jobs: int | None) -> list[_Block]:
+    def cut(self, terms: Array) -> list[Array]:
         cost = bounds_of(self.kernel.products[terms] + 4 * self.ceilings[terms])
         ranges = balanced_ranges(cost, max(BLOCK_PRODUCTS, cost[-1] / MAX_BLOCKS))
-        return map_blocks(self.block, [terms[first:last] for first, last in ranges], n_jobs)
+        return [terms[first:last] for first, last in ranges]
 
-    def refuse_if_too_large(self, terms: Array, final_copies: int) -> None:
+    def stacked(self, terms: Array, n_jobs: int | None) -> csr_array:
+        """Fresh memory costs as much as the products, so blocks pass through reused scratch into their places."""
+        whole, blocks = self._room(self.expected_cells(terms, final_copies=1)), self.cut(terms)
+        largest, idle = max(self.ceilings[block].sum() for block in blocks), list[tuple[Array, Array]]()
+        lengths, ends = [], [0]
+
+        def compute(block: Array) -> _Block:
+            try:
+                scratch = idle.pop()
+            except IndexError:
+                scratch = self._room(largest)
+            return _Block(self.kernel.rows(block, self.top_k, *scratch), *scratch)
+
+        def append(block: _Block) -> None:
+            lengths.append(block.lengths)
+            ends.append(ends[-1] + block.lengths.sum())
+            for array, part in zip(whole, block[1:], strict=True):
+                if ends[-1] > len(array):  # the estimate was short
+                    array.resize(ends[-1], refcheck=False)
+                array[ends[-2] : ends[-1]] = part[: ends[-1] - ends[-2]]
+            idle.append((block.indices, block.data))
+
+        fold_blocks(compute, blocks, append, n_jobs)
+        for array in whole:
+            array.resize(ends[-1], refcheck=False)
+        return sorted_csr(whole[1], whole[0], bounds_of(np.concatenate(lengths)), self.width)
+
+    def _room(self, cells: int) -> tuple[Array, Array]:
+        return np.empty(cells, dtype=np.int32), np.empty(cells, dtype=self.dtype)
+
+    def expected_cells(self, terms: Array, final_copies: int) -> int:
+        """A ceiling on the rows' cells or, if that would not fit in memory, an estimate that does."""
         ceilings = bounds_of(self.ceilings[terms])
         cell = self.dtype.itemsize + np.dtype(index_type(final_copies * ceilings[-1])).itemsize
         free = free_memory()
         if (1 + final_copies) * cell * int(ceilings[-1]) <= free:
-            return
+            return int(ceilings[-1])
         # Rows are sampled in proportion to their ceilings, so their mean fullness estimates the whole.
         marks = (np.arange(SAMPLED_ROWS) + 0.5) * (ceilings[-1] / SAMPLED_ROWS)
         sampled = terms[np.searchsorted(ceilings, marks) - 1]
@@ -133,17 +180,7 @@ class _Rows:
                 f"{(1 + final_copies) * cell * cells / 1e9:,.1f} GB to build, but {free / 1e9:,.1f} GB are "
                 "free; use top_k, upper=True, dtype='float32' or fewer terms"
             )
-
-
-def _stack(blocks: list[_Block], width: int) -> csr_array:
-    indptr = bounds_of(np.concatenate([block.lengths for block in blocks]))
-    indices, data = np.empty(indptr[-1], index_type(indptr[-1])), np.empty(indptr[-1], blocks[0].data.dtype)
-    stop = indptr[-1]
-    while blocks:  # each block is freed once copied
-        block = blocks.pop()
-        start = stop - len(block.data)
-        indices[start:stop], data[start:stop], stop = block.indices, block.data, start
-    return sorted_csr(data, indices, indptr, width)
+        return int(cells)
 
 
 def _mirror(blocks: list[_Block], width: int, n_jobs: int | None) -> csr_array:

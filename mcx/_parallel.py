@@ -4,6 +4,7 @@ Work is cut by the data and merged in order, so no result depends on the number 
 Each call starts its own threads, since a pool inherited through fork would hang.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -23,21 +24,25 @@ Result = TypeVar("Result")
 
 def thread_count(n_jobs: int | None) -> int:
     """Read `n_jobs` as scikit-learn does: -1 is every core, -2 all but one, None is 1."""
+    asked = checked_jobs(n_jobs)
+    return asked if asked > 0 else max(1, cores() + 1 + asked)
+
+
+def checked_jobs(n_jobs: int | None) -> int:
+    """Refuse a bad `n_jobs` without counting the cores, which takes longer than a small job."""
     if n_jobs is None:
         return 1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all cores; got {n_jobs!r}")
-    if n_jobs > 0:
-        return int(n_jobs)
-    return max(1, cores() + 1 + int(n_jobs))
+    return int(n_jobs)
 
 
 def stream_blocks(
     function: Callable[[Block], Result], blocks: Iterable[Block], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield `function` of each block, in order, reading only a few blocks ahead."""
-    threads = thread_count(n_jobs)
-    if threads == 1 or (isinstance(blocks, Sequence) and len(blocks) <= 1):
+    threads = _threads_for(len(blocks) if isinstance(blocks, Sequence) else math.inf, n_jobs)
+    if threads == 1:
         yield from map(function, blocks)
         return
     pending: deque[Future[Result]] = deque()
@@ -64,7 +69,10 @@ def fold_blocks(
     The caller is one of the threads. Each absorbs whatever is due when it ends a block, so a result is
     mostly absorbed while it is still in the cache. A thread waits only when it is several blocks ahead.
     """
-    threads = max(1, min(thread_count(n_jobs), len(blocks)))
+    if (threads := _threads_for(len(blocks), n_jobs)) == 1:
+        for block in blocks:
+            absorb(function(block))
+        return
     waiting, absorbing, room = deque(enumerate(blocks)), Lock(), Semaphore(2 * threads + 1)
     finished: dict[int, Result] = {}
     failures: dict[int, BaseException] = {}
@@ -105,6 +113,11 @@ def fold_blocks(
         raise failures[min(failures)]
 
 
+def _threads_for(n_blocks: float, n_jobs: int | None) -> int:
+    asked = checked_jobs(n_jobs)
+    return 1 if n_blocks <= 1 else int(min(thread_count(asked), n_blocks))
+
+
 def _next_task(waiting: deque[Block]) -> Block | None:
     try:
         return waiting.popleft()
@@ -127,5 +140,7 @@ def balanced_ranges(bounds: Array, size: float) -> list[tuple[int, int]]:
     `bounds` is the cumulative cost from 0, such as a CSR ``indptr``. No items give one empty range.
     """
     count = len(bounds) - 1
+    if bounds[-1] <= size:
+        return [(0, count)]
     cuts = np.searchsorted(bounds, np.arange(size, bounds[-1], size))
     return list(pairwise([0, *np.unique(cuts[cuts < count]).tolist(), count]))

@@ -217,18 +217,20 @@ Column: TypeAlias = Array | Coded
 
 def bounds_of(lengths: Any) -> Array:
     """Turn the lengths of consecutive runs into their int64 boundaries, starting from 0."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    bounds[1:] = lengths
+    return np.add.accumulate(bounds, out=bounds)
 
 
 def owners_of(bounds: Array) -> Array:
     """Say, for each item, which of the runs in `bounds` holds it."""
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
 
 
 def items_in(starts: Array, lengths: Array) -> tuple[Array, Array]:
     """The indices of all the runs in a row, and the bounds of each run among them."""
     bounds = bounds_of(lengths)
-    items = np.repeat(starts - bounds[:-1], lengths)
+    items = (starts - bounds[:-1]).repeat(lengths)
     items += np.arange(len(items))
     return items, bounds
 

@@ -33,8 +33,8 @@ typedef struct {
     void (*dense)(const mcx_layer *layer, const uint8_t *in, int64_t n_rows, float *out);
     /* out = tanh(in), as bytes. */
     void (*squash)(const float *in, int64_t count, uint8_t *out);
-    /* One step of an LSTM. The two arrays of gates add up to its input, forget, candidate and output gates. */
-    void (*lstm)(const float *gates, const float *more_gates, int width, float *cells, uint8_t *hidden);
+    /* One step of an LSTM, for each row. The two arrays add up to its input, forget, candidate and output gates. */
+    void (*lstm)(const float *gates, const float *more_gates, int width, int64_t n_rows, float *cells, uint8_t *hidden);
 } mcx_arithmetic;
 
 /* Division is slow, so the activations come as fractions, and a product of them is divided only once. */
@@ -58,7 +58,7 @@ MCX_INLINE mcx_fraction mcx_sigmoid(float x) {
 
 MCX_INLINE uint8_t mcx_byte(float x) { return (uint8_t)(int32_t)(127.0f * x + 128.5f); }
 
-/* These two loops vectorise by themselves, for whichever processor they are inlined into. */
+/* These loops vectorise by themselves, for whichever processor they are inlined into. */
 MCX_INLINE void mcx_squash(const float *__restrict in, int64_t count, uint8_t *__restrict out) {
     for (int64_t i = 0; i < count; i++) {
         mcx_fraction value = mcx_tanh(in[i]);
@@ -66,26 +66,36 @@ MCX_INLINE void mcx_squash(const float *__restrict in, int64_t count, uint8_t *_
     }
 }
 
-MCX_INLINE void mcx_lstm(const float *__restrict a, const float *__restrict b, int width,
-                         float *__restrict cells, uint8_t *__restrict hidden) {
+MCX_INLINE void mcx_cells(const float *__restrict a, const float *__restrict b, int width, float *__restrict cells) {
     for (int64_t i = 0; i < width; i++) {
         int64_t f = i + width, c = f + width;
         mcx_fraction input = mcx_sigmoid(a[i] + b[i]), forget = mcx_sigmoid(a[f] + b[f]), candidate = mcx_tanh(a[c] + b[c]);
         float added = input.above * candidate.above, below = input.below * candidate.below;
         cells[i] = (forget.above * cells[i] * below + added * forget.below) / (below * forget.below);
     }
-    for (int64_t i = 0, o = 3 * width; i < width; i++, o++) {
-        mcx_fraction output = mcx_sigmoid(a[o] + b[o]), cell = mcx_tanh(cells[i]);
+}
+
+MCX_INLINE void mcx_outputs(const float *__restrict a, const float *__restrict b, int width,
+                            const float *__restrict cells, uint8_t *__restrict hidden) {
+    for (int64_t i = 0; i < width; i++) {
+        mcx_fraction output = mcx_sigmoid(a[i] + b[i]), cell = mcx_tanh(cells[i]);
         hidden[i] = mcx_byte(output.above * cell.above / (output.below * cell.below));
     }
+}
+
+/* All the cells come first, so that no output waits for the division that makes its own. */
+MCX_INLINE void mcx_lstm(const float *a, const float *b, int width, int64_t n_rows, float *cells, uint8_t *hidden) {
+    for (int64_t at = 0; at < n_rows * width; at += width) mcx_cells(a + 4 * at, b + 4 * at, width, cells + at);
+    for (int64_t at = 0, o = 3 * width; at < n_rows * width; at += width, o += 4 * width)
+        mcx_outputs(a + o, b + o, width, cells + at, hidden + at);
 }
 
 #define MCX_ELEMENTWISE(name, target)                                                                       \
     target static void mcx_squash_##name(const float *in, int64_t count, uint8_t *out) {                    \
         mcx_squash(in, count, out);                                                                         \
     }                                                                                                       \
-    target static void mcx_lstm_##name(const float *a, const float *b, int width, float *c, uint8_t *h) {   \
-        mcx_lstm(a, b, width, c, h);                                                                        \
+    target static void mcx_lstm_##name(const float *a, const float *b, int w, int64_t n, float *c, uint8_t *h) { \
+        mcx_lstm(a, b, w, n, c, h);                                                                         \
     }
 
 MCX_ELEMENTWISE(portable, )

@@ -1,6 +1,7 @@
 """Run a quantised bidirectional LSTM over runs of tokens. `layers.h` has the arithmetic and its number format.
 
-Each run is computed alone, so no result depends on its batch.
+Runs of one length go in step, a few at a time, to share each load of the weights. Their arithmetic stays apart, so no
+result depends on its batch.
 """
 
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
@@ -24,7 +25,7 @@ cdef extern from "layers.h" nogil:
         const char* name
         void (*dense)(const Layer* layer, const uint8_t* rows, int64_t n_rows, float* out) noexcept nogil
         void (*squash)(const float* values, int64_t count, uint8_t* out) noexcept nogil
-        void (*lstm)(const float* gates, const float* more, int width, float* cells, uint8_t* hidden) noexcept nogil
+        void (*lstm)(const float* a, const float* b, int width, int64_t n_rows, float* cells, uint8_t* h) noexcept nogil
 
     const Arithmetic* mcx_versions
     int mcx_usable_versions()
@@ -37,6 +38,7 @@ cpdef enum:
 
 cdef enum:
     BLOCK_ROWS = 16
+    ABREAST = 8  # runs that go in step
     CACHE_LINE = 64
 
 STRIP, GROUP = MCX_STRIP, MCX_GROUP
@@ -86,38 +88,38 @@ cdef void feed_forward(const Arithmetic* math, const Stack* stack, Scratch* scra
         math.dense(&stack.layers[i], scratch.rows, count, scratch.gates)
 
 
-cdef void recur(const Arithmetic* math, const Layer* layers, Scratch* scratch, int64_t length) noexcept nogil:
-    """Replace `scratch.rows` by the forward and backward states of one LSTM layer.
+cdef void recur(
+    const Arithmetic* math, const Layer* layers, Scratch* scratch, int64_t length, int64_t runs
+) noexcept nogil:
+    """Replace `scratch.rows` by the forward and backward states of one LSTM layer. Row ``t * runs + r`` is run r's t.
 
     `layers` map the input to the gates of both directions, then each direction's last state to its own gates.
     """
     cdef int direction, width = layers[1].n_inputs
-    cdef int64_t step, token
-    cdef float[2][MAX_STATE] cells
-    cdef float[2][4 * MAX_STATE] recurrent
-    cdef uint8_t[MAX_STATE] start
-    cdef uint8_t* states[2]
-    math.dense(&layers[0], scratch.rows, length, scratch.gates)
-    memset(start, ZERO, width)
+    cdef int64_t step, first, run
+    cdef float[ABREAST * MAX_STATE] cells
+    cdef uint8_t[ABREAST * MAX_STATE] states
+    cdef float* recurrent = scratch.gates + runs * 4 * width
+    cdef Layer entering = layers[0]  # one direction's half, so that its weights stay in the first cache
+    entering.n_outputs = 4 * width
     for direction in range(2):
-        memset(cells[direction], 0, width * sizeof(float))
-        states[direction] = start
-    # The directions take turns, so that the processor works on one while it waits for the other.
-    for step in range(length):
-        for direction in range(2):
-            math.dense(&layers[1 + direction], states[direction], 1, recurrent[direction])
-        for direction in range(2):
-            token = length - 1 - step if direction else step
-            states[direction] = scratch.next_rows + (2 * token + direction) * width
-            math.lstm(
-                scratch.gates + (2 * token + direction) * 4 * width, recurrent[direction], width,
-                cells[direction], states[direction],
-            )
+        memset(states, ZERO, runs * width)
+        memset(cells, 0, runs * width * sizeof(float))
+        for step in range(length):
+            first = runs * (length - 1 - step if direction else step)
+            math.dense(&entering, scratch.rows + first * entering.n_inputs, runs, scratch.gates)
+            math.dense(&layers[1 + direction], states, runs, recurrent)
+            math.lstm(scratch.gates, recurrent, width, runs, cells, states)
+            for run in range(runs):
+                memcpy(scratch.next_rows + (2 * (first + run) + direction) * width, states + run * width, width)
+        entering.weights += 4 * width * entering.n_inputs
+        entering.scales += 4 * width
+        entering.biases += 4 * width
     scratch.rows, scratch.next_rows = scratch.next_rows, scratch.rows
 
 
-cdef void pool(const uint8_t* rows, int64_t length, int width, uint8_t* out) noexcept nogil:
-    """Write each column's maximum, and then each one's rounded mean."""
+cdef void pool(const uint8_t* rows, int64_t length, int64_t stride, int width, uint8_t* out) noexcept nogil:
+    """Write each column's maximum, and then each one's rounded mean. The rows start `stride` apart."""
     cdef int32_t[2 * MAX_STATE] sums
     cdef uint8_t[2 * MAX_STATE] largest
     cdef int64_t token, i
@@ -125,8 +127,8 @@ cdef void pool(const uint8_t* rows, int64_t length, int width, uint8_t* out) noe
     memset(largest, 0, width)
     for token in range(length):
         for i in range(width):
-            sums[i] += rows[token * width + i]
-            largest[i] = max(largest[i], rows[token * width + i])
+            sums[i] += rows[token * stride + i]
+            largest[i] = max(largest[i], rows[token * stride + i])
     for i in range(width):
         out[i], out[width + i] = largest[i], <int32_t>(<float>sums[i] / <float>length + <float>0.5)
 
@@ -172,25 +174,38 @@ def run(
     """
     cdef const Arithmetic* math = &mcx_versions[version]
     cdef Stack lstm = stack_of(lstm_layers), head = stack_of(head_layers)
-    cdef int64_t span, start, length, token, longest = 1
-    for span in range(spans.shape[0]):
-        longest = max(longest, spans[span, 1] - spans[span, 0])
-    cdef uint8_t[::1] bytes_ = aligned(2 * longest * MAX_WIDTH, np.uint8)
-    cdef float[::1] floats = aligned(longest * MAX_WIDTH, np.float32)
-    cdef Scratch scratch = Scratch(&bytes_[0], &bytes_[longest * MAX_WIDTH], &floats[0])
-    cdef int layer, state_width = 2 * lstm.layers[lstm.count - 1].n_inputs
+    sizes = np.subtract(spans[:, 1], spans[:, 0])
+    cdef const int64_t[::1] lengths = sizes, order = sizes.argsort().astype(np.int64, copy=False)
+    cdef int64_t length, token, run, runs, done = 0, count = spans.shape[0]
+    cdef int64_t room = ABREAST * MAX_WIDTH * (lengths[order[count - 1]] if count else 1)
+    cdef uint8_t[::1] bytes_ = aligned(2 * room, np.uint8)
+    cdef float[::1] floats = aligned(ABREAST * MAX_WIDTH, np.float32)
+    cdef Scratch scratch = Scratch(&bytes_[0], &bytes_[room], &floats[0]), heading
+    cdef int64_t layer, row, width = codes.shape[1], state_width = 2 * lstm.layers[lstm.count - 1].n_inputs
     cdef int n_outputs = head.layers[head.count - 1].n_outputs
     with nogil:
-        for span in range(spans.shape[0]):
-            start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
-            for token in range(length):
-                memcpy(scratch.rows + token * codes.shape[1], &codes[ids[start + token], 0], codes.shape[1])
-            for layer in range(0, lstm.count, 3):
-                recur(math, &lstm.layers[layer], &scratch, length)
-            if pooled:
-                pool(scratch.rows, length, state_width, scratch.next_rows)
-                scratch.rows, scratch.next_rows = scratch.next_rows, scratch.rows
-                start, length = span, 1
-            feed_forward(math, &head, &scratch, length)
-            for token in range(length):
-                memcpy(&out[start + token, 0], scratch.gates + token * n_outputs, out.shape[1] * sizeof(float))
+        while done < count:
+            length, runs = lengths[order[done]], 1
+            while runs < ABREAST and done + runs < count and lengths[order[done + runs]] == length:
+                runs += 1
+            for run in range(runs):
+                for token in range(length):
+                    row = ids[spans[order[done + run], 0] + token]
+                    memcpy(scratch.rows + (token * runs + run) * width, &codes[row, 0], width)
+            for layer in range(lstm.count // 3):
+                recur(math, &lstm.layers[3 * layer], &scratch, length, runs)
+            heading = Scratch(scratch.next_rows, NULL, scratch.gates)
+            for token in range(1 if pooled else length):
+                if pooled:
+                    for run in range(runs):
+                        pool(
+                            scratch.rows + run * state_width, length, runs * state_width, state_width,
+                            heading.rows + 2 * run * state_width,
+                        )
+                else:
+                    memcpy(heading.rows, scratch.rows + token * runs * state_width, runs * state_width)
+                feed_forward(math, &head, &heading, runs)
+                for run in range(runs):
+                    row = order[done + run] if pooled else spans[order[done + run], 0] + token
+                    memcpy(&out[row, 0], scratch.gates + run * n_outputs, out.shape[1] * sizeof(float))
+            done += runs

@@ -16,6 +16,7 @@ ctypedef fused Index:
     int64_t
 
 cdef enum:
+    ABREAST = 4
     SCAN_RATIO = 2  # a row with a product per this many columns is cheaper to scan than to track
 
 
@@ -132,6 +133,40 @@ cdef inline void add_products(
         cell += 2
     if cell < stop:
         sums[terms[cell]] += weight * weights[cell]
+
+
+def add_upper_rows(
+    const int64_t[::1] indptr, const int32_t[::1] terms, const double[::1] weights, int64_t first, int64_t last,
+    double[:, ::1] sums,
+):
+    """Add to rows ``first:last`` of the dense `sums` the products above the diagonal, a document at a time.
+
+    It suits few terms, whose sums stay in the cache. Each sum takes the documents in order, as in `Pairs`.
+    """
+    cdef int64_t document, cell, end, stop, other, column, i, j
+    cdef double* rows[ABREAST]
+    cdef double[ABREAST] own
+    cdef double weight
+    with nogil:
+        for document in range(indptr.shape[0] - 1):
+            cell, stop = indptr[document], indptr[document + 1]
+            end = stop
+            while cell < stop and terms[cell] < first:
+                cell += 1
+            while end > cell and terms[end - 1] >= last:
+                end -= 1
+            while cell + ABREAST <= end:  # several rows share each load, and the loop's mispredicted end
+                for i in range(ABREAST):
+                    rows[i], own[i] = &sums[terms[cell + i], 0], weights[cell + i]
+                    for j in range(i):
+                        rows[j][terms[cell + i]] += own[j] * own[i]
+                cell += ABREAST
+                for other in range(cell, stop):
+                    column, weight = terms[other], weights[other]
+                    for i in range(ABREAST):
+                        rows[i][column] += own[i] * weight
+            for i in range(cell, end):
+                add_products(&sums[terms[i], 0], &terms[0], &weights[0], weights[i], i + 1, stop)
 
 
 cdef void keep_largest(

@@ -13,8 +13,8 @@ from mcx._ext.characters cimport (
 )
 from mcx._ext.ordered_set cimport lowest_bit
 from mcx._ext.tables cimport (
-    SHORT, Strings, StringTable, add_string, find_keyed, find_string, load_big, load_little, prefetch_key,
-    string_key,
+    SHORT, Index, Slot, Strings, StringTable, add_string, find_keyed, find_string, home, load_big, load_little,
+    prefetch_key, string_key,
 )
 
 from html.entities import name2codepoint
@@ -70,8 +70,10 @@ cdef struct Text:  # one text with its markup resolved
     uint32_t* codes
     uint8_t* ascii  # the code, or 128 where it is not ASCII
     uint8_t* kinds
+    uint8_t* gaps  # a bit for each character that continues no word
     int32_t* places  # where each character starts in the original; one more for the end
     int32_t length
+    bint is_shifted  # whether markup has made any of `places` differ from its index
 
 
 cdef struct Output:
@@ -205,6 +207,12 @@ cdef inline bint copy_plain(const uint32_t* raw, int32_t at, int64_t size, Text*
     return True
 
 
+cdef inline uint64_t not_in_word(const uint8_t* kinds) noexcept nogil:
+    """Eight bytes: 4 where a character continues no word. Those that do have kinds 4 to 7, so two bits tell."""
+    cdef uint64_t eight = load_little(kinds)
+    return (~eight | eight >> 1) & 0x0404040404040404ULL
+
+
 cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
     cdef int64_t at = 0, after, size, count = 0
     cdef uint32_t code, markup = 0
@@ -221,16 +229,19 @@ cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
             count += 1
             if at == end:
                 break
-    text.length, text.places[count] = count, end
+    text.length, text.places[count], text.is_shifted = count, end, count < end
     for at in range(count, count + PADDING):
         text.codes[at], text.ascii[at], text.kinds[at] = 32, 32, SPACE
+    cdef uint8_t* gaps = text.gaps
+    cdef const uint8_t* kinds = text.kinds
+    for at in range((count + PADDING) // 8):  # the product gathers one bit of each byte in the top byte
+        gaps[at] = (not_in_word(kinds + 8 * at) >> 2) * 0x0102040810204080ULL >> 56
     return 0
 
 
 cdef inline int word_run(const uint8_t* kinds) noexcept nogil:
-    """How many of the next eight characters continue a word. Their kinds are 4 to 7, so two bits tell."""
-    cdef uint64_t eight = load_little(kinds)
-    cdef uint64_t others = (~eight | eight >> 1) & 0x0404040404040404ULL
+    """How many of the next eight characters continue a word."""
+    cdef uint64_t others = not_in_word(kinds)
     return lowest_bit(others) >> 3 if others else 8
 
 
@@ -322,24 +333,38 @@ cdef int number(const Text* text, int64_t first, Output* out) except -1 nogil:
     byte 128 alone is not UTF-8, and a spelling that `spell` would change is never in the table.
     """
     cdef uint64_t[GROUP] keys
-    cdef const uint8_t* letters
-    cdef const int32_t* starts
-    cdef const int32_t* stops
-    cdef int64_t i, count, length
-    cdef int32_t word
+    cdef int32_t[GROUP] later
+    cdef const uint8_t* ascii = text.ascii
+    cdef const Index* index = &out.words.index
+    cdef const Slot* slot
+    cdef int32_t* ids
+    cdef int32_t* starts
+    cdef int32_t* stops
+    cdef int64_t i, at, count, length, n_later
     while first < out.tokens:
-        count, starts, stops = min(GROUP, out.tokens - first), out.starts + first, out.ends + first
+        count, ids = min(GROUP, out.tokens - first), out.ids + first
+        starts, stops, n_later = out.starts + first, out.ends + first, 0
+        # A short word in its home slot takes no branch. The others, with 0 for a long word's key, are set aside.
         for i in range(count):
-            letters, length = text.ascii + starts[i], stops[i] - starts[i]
-            if length <= SHORT:
-                keys[i] = load_big(letters) >> (64 - 8 * length) | 1ULL << 8 * length
-            else:
-                keys[i] = string_key(letters, length)
-            prefetch_key(&out.words.index, keys[i])
+            length = min(stops[i] - starts[i], SHORT + 1)
+            keys[i] = (load_big(ascii + starts[i]) >> (64 - 8 * length) | 1ULL << (8 * length & 63)) * (length <= SHORT)
+            prefetch_key(index, keys[i])
         for i in range(count):
-            word = find_keyed(out.words, text.ascii + starts[i], stops[i] - starts[i], keys[i])
-            out.ids[first + i] = word if word >= 0 else spell(text, starts[i], stops[i], out)
-            out.starts[first + i], out.ends[first + i] = text.places[starts[i]], text.places[stops[i]]
+            slot = index.slots + home(index, keys[i])
+            ids[i], later[n_later] = slot.number - 1, i
+            n_later += (slot.key != keys[i]) | (keys[i] == 0)
+        for at in range(n_later):
+            i = later[at]
+            keys[i] = keys[i] or string_key(ascii + starts[i], stops[i] - starts[i])
+            prefetch_key(index, keys[i])
+        for at in range(n_later):
+            i = later[at]
+            ids[i] = find_keyed(out.words, ascii + starts[i], stops[i] - starts[i], keys[i])
+            if ids[i] < 0:
+                ids[i] = spell(text, starts[i], stops[i], out)
+        if text.is_shifted:
+            for i in range(count):
+                starts[i], stops[i] = text.places[starts[i]], text.places[stops[i]]
         first += count
     return 0
 
@@ -376,6 +401,33 @@ cdef inline bint trails(const Text* text, int32_t start, int32_t stop, bint atta
     return kind == TERMINAL or kind == CLOSER or kind == EMOJI
 
 
+cdef inline int32_t cut_plain_words(const Text* text, int32_t at, int64_t limit, Output* out) noexcept nogil:
+    """The commonest case, in a loop of its own: words between single spaces. Returns where the last one ends.
+
+    `at` ends a token. The bitmap of word ends spares each word the wait for the one before it.
+    """
+    cdef const uint8_t* kinds = text.kinds
+    cdef const uint8_t* ascii = text.ascii
+    cdef int32_t* starts = out.starts
+    cdef int32_t* ends = out.ends
+    cdef int64_t count = out.tokens, base = (at + 1) & ~63
+    cdef uint64_t gaps = load_little(text.gaps + (base >> 3)) >> ((at + 1) & 63) << ((at + 1) & 63)
+    cdef int32_t stop
+    if ascii[at] != c" ":
+        return at
+    while count < limit:
+        while gaps == 0:
+            base += 64
+            gaps = load_little(text.gaps + (base >> 3))
+        stop = base + lowest_bit(gaps)
+        if (kinds[at + 1] <= MARK) | (ascii[stop] != c" ") | (kinds[stop + 1] == APOSTROPHE):
+            break
+        starts[count], ends[count] = at + 1, stop
+        at, count, gaps = stop, count + 1, gaps & (gaps - 1)
+    out.tokens = count
+    return at
+
+
 cdef void cut(const Text* text, Output* out) noexcept nogil:
     cdef int32_t at = 0, stop, previous = 0, previous_stop = 0, negation, lines
     cdef int64_t sentence_start = out.tokens
@@ -383,13 +435,10 @@ cdef void cut(const Text* text, Output* out) noexcept nogil:
     cdef Ending ending = OPEN
     cdef bint breaks
     while True:
-        if ending == OPEN and previous_stop:  # the commonest case, in a loop of its own: a word between spaces
-            while out.tokens - sentence_start < MAX_SENTENCE and text.ascii[at] == c" ":
-                stop = at + 1 + word_run(text.kinds + at + 1)
-                if (text.kinds[at + 1] <= MARK) | (text.ascii[stop] != c" ") | (text.kinds[stop + 1] == APOSTROPHE):
-                    break
-                emit(at + 1, stop, out)
-                previous, previous_stop, at = at + 1, stop, stop
+        if ending == OPEN and previous_stop:
+            at = cut_plain_words(text, at, sentence_start + MAX_SENTENCE, out)
+            if at != previous_stop:
+                previous, previous_stop = out.starts[out.tokens - 1], at
         lines = 0
         at += text.codes[at] == c" "
         while text.kinds[at] <= MARK and at < text.length:  # a mark with no letter before it is skipped
@@ -440,8 +489,9 @@ def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
     cdef uint32_t[::1] codes = np.empty(longest, dtype=np.uint32)
     cdef uint8_t[::1] ascii = np.empty(longest, dtype=np.uint8), kinds = np.empty(longest, dtype=np.uint8)
     cdef uint8_t[::1] spelling = np.empty(4 * longest, dtype=np.uint8)
+    cdef uint8_t[::1] gaps = np.zeros(longest // 8 + 8, dtype=np.uint8)
     cdef int32_t[::1] places = np.empty(longest, dtype=np.int32)
-    cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &places[0], 0)
+    cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &gaps[0], &places[0], 0, False)
 
     # There is room for one token a character. Memory that is never written costs nothing, and is given back.
     cdef StringTable words = StringTable(room=min(total // 64, 30_000))

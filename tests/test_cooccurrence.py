@@ -98,3 +98,21 @@ def test_bad_input_is_named(weights, settings, message):
 def test_a_result_that_cannot_fit_is_refused_with_its_size():
     with pytest.raises(MemoryError, match=r"about 999,999,000,000 values and need 24,000\.0 GB"):
         mcx.cooccurrence(np.ones((1, 1_000_000)))
+
+
+def test_a_short_estimate_of_the_result_loses_nothing(monkeypatch):
+    weights = random_array((200, 600), density=0.03, format="csr", random_state=0)
+    expected = mcx.cooccurrence(weights, upper=True)
+    monkeypatch.setattr(_cooccurrence._Rows, "expected_cells", lambda *_, **__: 7)
+    assert_holds(mcx.cooccurrence(weights, upper=True, n_jobs=3), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("upper", [False, True])
+def test_few_terms_give_the_same_bits_by_either_route(monkeypatch, dtype, upper):
+    weights = random_array((300, 70), density=0.2, format="csr", random_state=0)
+    found = [mcx.cooccurrence(weights, upper=upper, dtype=dtype, n_jobs=n_jobs) for n_jobs in (1, 3)]
+    monkeypatch.setattr(_cooccurrence, "DENSE_TERMS", 0)
+    for each in found:
+        assert each.dtype == dtype
+        assert_holds(each, mcx.cooccurrence(weights, upper=upper, dtype=dtype))

@@ -17,7 +17,7 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.caching import CompileResultCacheImpl, NullCache, UserProvidedCacheLocator
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -32,41 +32,52 @@ class KernelCache(NullCache):
     """One kernel's compiled signatures. Any failure to load is a miss, and a failure to save is ignored."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._storage = CompileResultCacheImpl(function)  # finds a writable folder, and packs machine code
-        self._folder = Path(self._storage.locator.get_cache_path())
         source = Path(function.__code__.co_filename)
         self._kernel = f"{source.stem}.{function.__name__}"
         self._prefix = f"{self._kernel}-{_sources_stamp(source)}"
+        self._storage = object.__new__(CompileResultCacheImpl)  # it packs machine code
+        self.folder: Path | None = None  # the first that can be written
+        with suppress(RuntimeError):
+            self._storage.__init__(function)
+            self.folder = Path(self._storage.locator.get_cache_path())
+        # The preferred folder is read even where it cannot be written, as in an image that `mcx compile` filled.
+        given, part = numba.config.CACHE_DIR, UserProvidedCacheLocator.get_suitable_cache_subpath(str(source))
+        preferred = Path(given, part) if given else source.with_name("__pycache__")
+        self._readable = list(dict.fromkeys([preferred, self.folder or preferred]))
+
+    def is_empty(self) -> bool:
+        return not any(path for folder in self._readable for path in folder.glob(f"{self._prefix}-*"))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):
-            stored = self._path(signature, context.codegen()).read_bytes()
-            checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if hashlib.sha256(content).digest() == checksum:
-                # Numba's cache would refresh the context, which imports all that it can compile. That costs
-                # half a second and 50 MB, and machine code that is ready needs only the runtime.
-                rtsys.initialize(context)
-                stored_signature, code = pickle.loads(content)
-                if stored_signature == signature:
-                    return self._storage.rebuild(context, code)
+        for folder in self._readable:
+            with suppress(Exception):
+                stored = (folder / self._name(signature, context.codegen())).read_bytes()
+                checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if hashlib.sha256(content).digest() == checksum:
+                    # Numba's cache would refresh the context, which imports all that it can compile. That costs
+                    # half a second and 50 MB, and machine code that is ready needs only the runtime.
+                    rtsys.initialize(context)
+                    stored_signature, code = pickle.loads(content)
+                    if stored_signature == signature:
+                        return self._storage.rebuild(context, code)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # a full disk costs the next process a compile, and this one nothing
-            if self._storage.check_cachable(compiled):
-                self._remove_stale()
+            if self.folder and self._storage.check_cachable(compiled):
+                self._remove_stale(self.folder)
                 content = dumps((signature, self._storage.reduce(compiled)))
-                with replacing(self._path(signature, compiled.codegen)) as file:
+                with replacing(self.folder / self._name(signature, compiled.codegen)) as file:
                     file.write(hashlib.sha256(content).digest() + content)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _name(self, signature: Any, codegen: Any) -> str:
         versions = sys.version, numba.__version__, llvmlite.__version__
         key = repr((signature, codegen.magic_tuple(), versions, bool(numba.config.BOUNDSCHECK)))
-        return self._folder / f"{self._prefix}-{_digest(key.encode())}.nbc"
+        return f"{self._prefix}-{_digest(key.encode())}.nbc"
 
-    def _remove_stale(self) -> None:
+    def _remove_stale(self, folder: Path) -> None:
         """Delete what was compiled from other sources, since uninstalling a release leaves it behind."""
-        for path in self._folder.glob(f"{self._kernel}-*.nb[ci]"):
+        for path in folder.glob(f"{self._kernel}-*.nb[ci]"):
             if not path.name.startswith(self._prefix):
                 path.unlink(missing_ok=True)
 

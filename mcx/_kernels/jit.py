@@ -26,7 +26,7 @@ with suppress(ImportError, AttributeError):
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk where some folder is writable."""
     dispatcher = njit(**_OPTIONS)(function)
-    # The cache stands on Numba's private parts. If they have changed, or no folder is writable, go without.
+    # The cache stands on Numba's private parts. If they have changed, go without.
     with suppress(Exception):
         from mcx._kernels.cache import KernelCache
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from mcx._archive import State
 from mcx._estimator import Estimator
-from mcx._parallel import thread_count
+from mcx._parallel import checked_jobs
 from mcx._types import StrPath, ThemeInfo
 from mcx.analysis.batches import batches_of
 from mcx.analysis.corrections import corrected
@@ -81,7 +81,7 @@ class Analyzer(Estimator):
             This one. On the same texts it gives the results of `mcx.analyze`.
         """
         batches = batches_of(texts)
-        thread_count(self.n_jobs)
+        checked_jobs(self.n_jobs)
         models = Models.load(
             self.sentiment_model, self.target_model, self.neutral, self.opinions, self.themes
         )
@@ -245,7 +245,7 @@ class Analyzer(Estimator):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        thread_count(state["n_jobs"])
+        checked_jobs(state["n_jobs"])
         return cls._of(Models.from_state(state["models"]), state["seed"], state["n_jobs"])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from mcx._parallel import stream_blocks, thread_count
+from mcx._parallel import checked_jobs, stream_blocks
 from mcx._types import StrPath
 from mcx.analysis.batches import Batch, batches_of, in_batches
 from mcx.analysis.models import Models
@@ -70,7 +70,7 @@ def analyze(
     >>> result.aspects()[0].name
     'battery'
     """
-    thread_count(n_jobs)
+    checked_jobs(n_jobs)
     batches = list(batches_of(texts))
     models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
     return analysis_of(texts, batches, models.prepared(Sample(batches, seed).texts(), adapt, n_jobs), n_jobs)
@@ -116,7 +116,7 @@ def iter_analyze(
     3
     """
     batches = batches_of(texts)
-    thread_count(n_jobs)
+    checked_jobs(n_jobs)
     models = Models.load(sentiment_model, target_model, neutral, opinions, themes)
 
     def parts() -> Iterator[Part]:

@@ -21,6 +21,9 @@ class BestQuotes:
         self.floor = -np.inf  # a quote with less merit cannot get in
 
     def offer(self, merit: float, quote: Quote) -> None:
+        if not self.entries:  # most aspects are rare
+            self.entries = [(merit, quote)]
+            return
         distinct: dict[str, tuple[float, Quote]] = {}
         for entry in sorted([*self.entries, (merit, quote)], key=lambda entry: (-entry[0], entry[1].row)):
             distinct.setdefault(entry[1].text, entry)

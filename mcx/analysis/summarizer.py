@@ -1,7 +1,12 @@
 """Build a `Summary` from the findings of one batch after another."""
 
+from collections.abc import Callable
+from itertools import compress, pairwise
+from typing import Any
+
 import numpy as np
 
+from mcx._ext.tables import StringTable
 from mcx._types import KINDS, POLARITIES, Array, StatementTable, owners_of
 from mcx.analysis.batches import Batch, Findings, is_blank
 from mcx.analysis.naming import LONGEST_PHRASE, Groups, Namer, tidy
@@ -35,38 +40,54 @@ class Summarizer:
 
     def _add_opinions(self, batch: Batch, findings: Findings) -> None:
         summary, table = self.summary, findings.opinions
-        owners = owners_of(table.bounds).tolist()
+        owners, polarities = owners_of(table.bounds), table.polarities.tolist()
         mentions = list(
             zip(_phrases(batch, table.bounds, table.targets), table.nominal.tolist(), strict=True)
         )
-        known = {mention: self._namer.name(*mention) for mention in set(mentions)}
-        names = [known[mention] for mention in mentions]
+        names = _each(lambda mention: self._namer.name(*mention), mentions)
         keys = [key for key, _ in names]
-        polarities = table.polarities.tolist()
         sides = list(zip(keys, polarities, strict=True))
+        aspects = StringTable().add(keys).astype(np.int64)
+        side_ids = aspects * (len(POLARITIES) + 1) + table.polarities + 1
 
-        # Dicts drop the repeats within a review and, unlike sets, keep the order from run to run.
-        votes = dict.fromkeys(zip(owners, keys, polarities, strict=True))
-        summary.votes.update([vote[1:] for vote in votes])
+        summary.votes.update(_once_a_review(sides, side_ids, owners))
         summary.spellings.add(names)
-        wordings = zip(sides, map(tidy, _phrases(batch, table.bounds, table.expressions)), strict=True)
-        summary.expressions.add([wording for wording in wordings if wording[1]])
-        self._offer_quotes(batch, findings, sides)
-        if summary.mentions.add([key for _, key in dict.fromkeys(zip(owners, keys, strict=True))]):
+        wordings = _each(tidy, _phrases(batch, table.bounds, table.expressions))
+        summary.expressions.add(compress(zip(sides, wordings, strict=True), wordings))
+        self._offer_quotes(batch, findings, sides, side_ids)
+        if summary.mentions.add(_once_a_review(keys, aspects, owners)):
             forget_rare(summary)
 
-    def _offer_quotes(self, batch: Batch, findings: Findings, sides: list[Side]) -> None:
+    def _offer_quotes(self, batch: Batch, findings: Findings, sides: list[Side], side_ids: Array) -> None:
         table, quotes = findings.opinions, self.summary.quotes
         owners = owners_of(table.bounds)
+        worth = merits(findings, owners)
+        # The best come first and raise the floor, so that few of the others are cut from their texts.
+        rows = np.flatnonzero((table.polarities == NEGATIVE) | (table.polarities == POSITIVE))
+        rows = rows[np.lexsort((-worth[rows], side_ids[rows]))]
+        bounds = np.flatnonzero(np.diff(side_ids[rows], prepend=-1, append=-1)).tolist()
         spans = np.hstack([table.sentences, table.targets, table.expressions])
-        for index, (side, merit) in enumerate(zip(sides, merits(findings, owners).tolist(), strict=True)):
-            best = quotes.get(side)
-            if best is None and side[1] in (NEGATIVE, POSITIVE):
-                best = quotes[side] = BestQuotes()
-            if best is not None and merit > best.floor:  # on a tie, the earlier row is already in
-                owner = int(owners[index])
-                row, text = batch.first_row + owner, batch.texts[owner] or ""
-                best.offer(merit, cut_quote(row, text, spans[index].tolist(), POLARITIES[side[1]]))
+        indices, values, texts = rows.tolist(), worth[rows].tolist(), owners[rows].tolist()
+        for first, end in pairwise(bounds):
+            side = sides[indices[first]]
+            best = quotes.get(side) or quotes.setdefault(side, BestQuotes())
+            for at in range(first, end):
+                if values[at] <= best.floor:  # on a tie, the earlier row is already in
+                    break
+                row, text = batch.first_row + texts[at], batch.texts[texts[at]] or ""
+                best.offer(values[at], cut_quote(row, text, spans[indices[at]].tolist(), POLARITIES[side[1]]))
+
+
+def _each(function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    """Map the items, calling `function` once for each distinct one."""
+    results = {item: function(item) for item in dict.fromkeys(items)}
+    return [*map(results.__getitem__, items)]
+
+
+def _once_a_review(items: list[Any], ids: Array, owners: Array) -> list[Any]:
+    """Drop the repeats within a review, and keep the order. Equal items have equal `ids`."""
+    firsts = np.unique(owners << 32 | ids, return_index=True)[1]
+    return [*map(items.__getitem__, np.sort(firsts).tolist())]
 
 
 def _phrases(batch: Batch, bounds: Array, spans: Array) -> list[str]:

@@ -23,7 +23,8 @@ class Tally:
         self.counts.update(keys)
         if len(self.counts) <= self.capacity:
             return False
-        self.counts = Counter(dict(self.counts.most_common(self.capacity // 2)))
+        ranked = self.counts.most_common()  # sorting them all is far quicker than a heap of half of them
+        self.counts = Counter(dict(ranked[: self.capacity // 2]))
         self.exact = False
         return True
 

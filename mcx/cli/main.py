@@ -1,5 +1,6 @@
 """The ``mcx`` command: its subcommands, and how errors and warnings reach the user."""
 
+import atexit
 import gc
 import logging
 import signal
@@ -18,6 +19,7 @@ from mcx.cli.options import say
 # Each command is "module of mcx.cli:attribute", imported only when it is needed.
 COMMANDS = {
     "analyze": "analyze:analyze",
+    "compile": "compile:compile_kernels",
     "crf": "crf:crf",
 }
 TRAIN_COMMANDS = {
@@ -95,6 +97,7 @@ def _tuned_interpreter() -> Iterator[None]:
     sys.setswitchinterval(5e-5)
     # A batch makes thousands of tuples and no cycles, and each collection stops every thread.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Python would otherwise search all that Numba built for cycles, as it exits
     try:
         yield
     finally:

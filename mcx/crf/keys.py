@@ -10,7 +10,7 @@ import numpy as np
 
 from mcx._ext.perfect import BASE_FACTOR, PILOT_FACTOR
 from mcx._kernels.jit import kernel, step
-from mcx._kernels.simd import at, full, load, prefetch, store
+from mcx._kernels.simd import at, full, load, prefetch, store, tile_for
 from mcx._kernels.simd_words import as_words, least, repeated, store_low, where_below
 from mcx._types import Array
 from mcx.crf.scores import row_width
@@ -18,6 +18,7 @@ from mcx.crf.scores import row_width
 CHUNK = 32
 # A tile: only its length matters, which tells Numba the number of lanes at compile time.
 TOKENS = (0,) * CHUNK
+_TILE_4, _TILE_8, _TILE_16, _TILE_24, _TILE_32 = (tile_for(width)[0] for width in (4, 8, 16, 24, 32))
 OUTSIDE = 0x6A09E667F3BCC908  # plus the signed distance beyond the sequence's edge
 _BASE, _STEP = np.uint64(BASE_FACTOR), np.uint64(PILOT_FACTOR)
 
@@ -158,9 +159,27 @@ def list_attributes(
             indptr[first + lane + 1] = filled
 
 
+@step
+def _sum_rows(
+    tile: tuple[int, ...],
+    numbers: Array,
+    rows: Array,
+    width: int,
+    n_tokens: int,
+    n_labels: int,
+    scores: Array,
+) -> None:
+    width = row_width(tile, width)
+    for token in range(n_tokens):
+        for lane in range(0, width, len(tile)):
+            summed = other = full(tile, 0)
+            for cell in range(token, len(numbers), CHUNK):
+                summed, other = other, summed + load(tile, rows, at(numbers, cell) * width + lane)
+            store(scores, token * n_labels + lane, summed + other)
+
+
 @kernel
 def template_scores(
-    tile: tuple[int, ...],
     program: Program,
     batch: Batch,
     table: Table,
@@ -170,18 +189,26 @@ def template_scores(
     n_labels: int,
     scores: Array,
 ) -> None:
-    """Like `dense_scores`, with no list of attributes between. The last of the padded `rows` is all zeros."""
-    width, sequence = row_width(tile, width), 0
+    """Like `dense_scores`, with no list of attributes between. The last of the padded `rows` is all zeros.
+
+    It holds the sums for every tile, so that the look-up, which is slow to compile, is compiled once.
+    """
+    sequence = 0
     for first in range(0, batch.bounds[-1], CHUNK):
         sequence = _read_atoms(program, batch, first, sequence, scratch)
         _look_up(program, table, len(rows) // width - 1, scratch)
         for number in scratch.numbers:
             prefetch(rows, number * width)
-            if len(tile) > 16:
+            if width > 16:
                 prefetch(rows, number * width + 16)
-        for token in range(min(CHUNK, batch.bounds[-1] - first)):
-            for lane in range(0, width, len(tile)):
-                summed = other = full(tile, 0)
-                for cell in range(token, len(scratch.numbers), CHUNK):
-                    summed, other = other, summed + load(tile, rows, at(scratch.numbers, cell) * width + lane)
-                store(scores, (first + token) * n_labels + lane, summed + other)
+        count, out = min(CHUNK, batch.bounds[-1] - first), scores[first * n_labels :]
+        if width == 4:
+            _sum_rows(_TILE_4, scratch.numbers, rows, width, count, n_labels, out)
+        elif width == 8:
+            _sum_rows(_TILE_8, scratch.numbers, rows, width, count, n_labels, out)
+        elif width == 16:
+            _sum_rows(_TILE_16, scratch.numbers, rows, width, count, n_labels, out)
+        elif width == 24:
+            _sum_rows(_TILE_24, scratch.numbers, rows, width, count, n_labels, out)
+        else:
+            _sum_rows(_TILE_32, scratch.numbers, rows, width, count, n_labels, out)

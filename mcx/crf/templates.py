@@ -83,11 +83,11 @@ class Templates:
         """A quicker ``weights.lattice(self.encode(columns, bounds), **constraints)``."""
         if (rows := weights.float32_rows(1.0)) is None:
             return weights.lattice(self.encode(columns, bounds), **constraints)
-        batch, (tile, width) = self._batch(columns, bounds), tile_for(weights.n_labels)
+        batch, (_, width) = self._batch(columns, bounds), tile_for(weights.n_labels)
         buffer = np.empty(bounds[-1] * weights.n_labels + MAX_LANES, np.float32)
         buffer[-MAX_LANES:] = 0
         arguments = (self._program, batch, self._table(), self._scratch(), rows, width, weights.n_labels)
-        kernels.template_scores(tile, *arguments, buffer)
+        kernels.template_scores(*arguments, buffer)
         return weights.constrained(buffer, bounds, **constraints)
 
     def subset(self, keep: Array) -> "Templates":
@@ -113,7 +113,7 @@ class Templates:
 
     def _batch(self, columns: Columns, bounds: Array) -> kernels.Batch:
         """Lay the columns end to end. Those that share their codes, or have none, go on sharing them."""
-        if bounds[0] != 0 or (np.diff(bounds) < 0).any():
+        if bounds[0] != 0 or (bounds[1:] < bounds[:-1]).any():
             raise ValueError("sequence bounds must rise from 0")
         total = bounds[-1]
         places = np.arange(total, dtype=np.int32)
@@ -123,19 +123,21 @@ class Templates:
                 raise ValueError(f"the column {name!r} must have one value for each of {total} tokens")
         coded = [each if isinstance(each, Coded) else Coded(np.asarray(each), places) for each in given]
         codes = {id(column.codes): column.codes for column in coded}
+        code_starts = {key: total * number for number, key in enumerate(codes)}
         return kernels.Batch(
             _end_to_end([column.values for column in coded], np.uint64),
             _end_to_end(codes.values(), np.uint32),
             bounds_of([len(column.values) for column in coded]),
-            np.array([total * list(codes).index(id(column.codes)) for column in coded], np.int64),
+            np.array([code_starts[id(column.codes)] for column in coded], np.int64),
             np.ascontiguousarray(bounds, np.int64),
         )
 
     def _scratch(self) -> kernels.Scratch:
-        rows = (2, len(self._program.columns), len(self.parts), len(self.parts))
-        kinds = (np.uint64, np.uint64, np.uint64, np.uint32)
+        first, second = 2 + len(self._program.columns), len(self.parts)  # rows before the keys, and of them
+        words = aligned_zeros((first + 2 * second) * kernels.CHUNK, np.uint64).reshape(-1, kernels.CHUNK)
+        numbers = words[first + second :].ravel().view(np.uint32)[: second * kernels.CHUNK]
         return kernels.Scratch(
-            *(aligned_zeros(count * kernels.CHUNK, dtype) for count, dtype in zip(rows, kinds, strict=True))
+            words[:2].ravel(), words[2:first].ravel(), words[first : first + second].ravel(), numbers
         )
 
     def _table(self) -> kernels.Table:

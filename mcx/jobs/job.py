@@ -20,6 +20,7 @@ from mcx.analysis.naming import Groups, Namer
 from mcx.analysis.pipeline import run_batches
 from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
+from mcx.jobs.compiling import compiling_aside
 from mcx.jobs.inputs import Inputs, Roles
 from mcx.jobs.journal import Journal
 from mcx.jobs.outputs import Outputs
@@ -67,6 +68,8 @@ class Job:
         aspects = self._aspects()
         with ExitStack() as stack:
             self._outputs.claim(stack)
+            if self.opinions and self.scheduler is None:
+                stack.enter_context(compiling_aside(self.jobs))
             remarks = stack.enter_context(noting(self.inputs.paths))
             table = stack.enter_context(self.inputs.open())
             # A workbook is for filtering, so it has every column that the report uses.

@@ -1,22 +1,20 @@
 """Write one record for each input row, as JSON Lines, CSV or Parquet."""
 
 import gzip
-import json
-import math
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import pairwise
-from json.encoder import encode_basestring as quoted
 from pathlib import Path
 from typing import IO, Any, Protocol
 
 from mcx._files import replacing
-from mcx._types import KINDS, POLARITIES, Array, StrPath, ThemeTable, bounds_of
+from mcx._types import KINDS, POLARITIES, StrPath, ThemeTable, bounds_of
 from mcx.analysis.batches import Batch, Findings
 from mcx.analysis.highlight import printable
+from mcx.records.json_rows import JsonRows
 from mcx.tables.cells import as_text
 
 FIELDS = ("row", "text", "sentiment", "probability", "opinions", "praised", "criticised", "statements")
@@ -25,8 +23,6 @@ _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "p
 WORKBOOK = ".xlsx"  # it holds a report's figures too, so `mcx.report` writes it
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NEEDS_QUOTES = re.compile('[,;\t"\r\n]')  # in some countries a spreadsheet parts cells at semicolons
-# As UTF-8. Patterns that start with a literal are searched far faster than one with alternatives.
-_UNSAFE_IN_JSON = [re.compile(each) for each in (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xe2\x80[\xa8\xa9]")]
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -58,14 +54,6 @@ def kept_names(columns: Sequence[str]) -> list[str]:
     return names
 
 
-def encoded_json(text: str) -> bytes:
-    """With escapes for a lone surrogate, for what a terminal would obey, and for what some take for a line's end."""
-    content = text.encode(errors="backslashreplace")
-    for pattern in _UNSAFE_IN_JSON:
-        content = pattern.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), content)
-    return content
-
-
 @contextmanager
 def open_writer(
     path: StrPath, keep: Sequence[str], classes: list[Any], types: dict[str, Any]
@@ -90,41 +78,11 @@ def open_writer(
 
 
 class JsonLinesWriter:
-    """Lines are put together as strings: building dicts for `json.dumps` would hold the GIL far longer."""
-
     def __init__(self, file: IO[bytes], names: list[str]) -> None:
-        self._file, self._keys = file, [quoted(name) for name in names]
+        self._file, self._names = file, names
 
     def write(self, batch: Batch, findings: Findings) -> None:
-        labels = [*map(_json_cell, findings.classes), "null"]
-        columns = (
-            range(batch.first_row, batch.first_row + len(batch.texts)),
-            self._kept(batch),
-            ["null" if text is None else quoted(text) for text in batch.texts],
-            findings.sentiments.tolist(),
-            findings.probabilities.tolist(),
-            _opinions_as_json(batch, findings),
-            _statements_as_json(batch, findings),
-        )
-        lines = "".join(
-            [
-                f'{{"row": {row}, {kept}"text": {text}, "sentiment": {labels[code]}, '
-                f'"probability": {probability if code >= 0 else "null"}, "opinions": {opinions}, '
-                f'"statements": {statements}}}\n'
-                for row, kept, text, code, probability, opinions, statements in zip(*columns, strict=True)
-            ]
-        )
-        self._file.write(encoded_json(lines))
-
-    def _kept(self, batch: Batch) -> list[str]:
-        if not self._keys:
-            return [""] * len(batch.texts)
-        return [
-            "".join(
-                [f"{key}: {_json_cell(cell)}, " for key, cell in zip(self._keys, cells[1:], strict=False)]
-            )
-            for cells in batch.cells
-        ]
+        self._file.write(JsonRows(batch, findings).lines(self._names).tobytes())
 
 
 class CsvWriter:
@@ -138,10 +96,10 @@ class CsvWriter:
 
     def write(self, batch: Batch, findings: Findings) -> None:
         praised, criticised = (_phrases(batch, findings, polarity) for polarity in ("positive", "negative"))
-        opinions, probabilities = _opinions_as_json(batch, findings), findings.probabilities.tolist()
+        as_json, probabilities = JsonRows(batch, findings), findings.probabilities.tolist()
         listed = [_statements_of_kind(batch, findings, kind) for kind in LISTED_KINDS.values()]
         listed.append(_themes_of_texts(findings))
-        statements = _statements_as_json(batch, findings)
+        opinions, statements = as_json.opinions().tolist(), as_json.statements().tolist()
         self._write_rows(
             [
                 batch.first_row + index,
@@ -161,45 +119,6 @@ class CsvWriter:
     def _write_rows(self, rows: Any) -> None:
         lines = (",".join(map(_csv_cell, cells)) + "\r\n" for cells in rows)
         self._file.write("".join(lines).encode(errors="replace"))
-
-
-def _opinions_as_json(batch: Batch, findings: Findings) -> list[str]:
-    table = findings.opinions
-
-    def as_json(spans: Any) -> list[str]:
-        return [
-            f'{{"start": {start}, "end": {end}, "text": {quoted(words)}}}' if start >= 0 else "null"
-            for start, end, words in zip(*spans.T.tolist(), batch.excerpts(table.bounds, spans), strict=True)
-        ]
-
-    names = [*map(quoted, POLARITIES), "null"]
-    columns = as_json(table.targets), as_json(table.expressions), table.polarities.tolist()
-    opinions = [
-        f'{{"target": {target}, "expression": {expression}, "polarity": {names[code]}, "confidence": {sure}}}'
-        for target, expression, code, sure in zip(*columns, table.confidences.tolist(), strict=True)
-    ]
-    return _json_lists(opinions, table.bounds)
-
-
-def _statements_as_json(batch: Batch, findings: Findings) -> list[str]:
-    table, truth = findings.statements, ("false", "true")
-    columns = (
-        batch.excerpts(table.bounds, table.spans),
-        *(each.tolist() for each in (*table.spans.T, table.kinds, table.confidences, table.general)),
-        findings.themes.lists([quoted(name) for name in findings.catalogue.names]),
-        ["null" if name is None else quoted(name) for name in batch.columns(table)],
-    )
-    statements = [
-        f'{{"start": {start}, "end": {end}, "text": {quoted(words)}, "kind": "{KINDS[kind]}", '
-        f'"confidence": {sure}, "general": {truth[general]}, "themes": [{", ".join(themes)}], '
-        f'"column": {column}}}'
-        for words, start, end, kind, sure, general, themes, column in zip(*columns, strict=True)
-    ]
-    return _json_lists(statements, table.bounds)
-
-
-def _json_lists(items: list[str], bounds: Array) -> list[str]:
-    return [f"[{', '.join(items[start:end])}]" for start, end in pairwise(bounds.tolist())]
 
 
 def _statements_of_kind(batch: Batch, findings: Findings, kind: str) -> list[str]:
@@ -228,21 +147,6 @@ def _phrases(batch: Batch, findings: Findings, polarity: str) -> list[str]:
         for pair, code in zip(pairs, table.polarities.tolist(), strict=True)
     ]
     return ["; ".join(filter(None, phrases[start:end])) for start, end in pairwise(table.bounds.tolist())]
-
-
-def _json_cell(cell: Any) -> str:
-    if isinstance(cell, str):
-        return quoted(cell)
-    return json.dumps(_finite(cell), ensure_ascii=False, default=as_text)
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, at any depth."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _csv_cell(cell: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,22 +51,43 @@ class Evidence:
         statements = np.append(owners_of(findings.themes.bounds), bare)
         themes = np.append(findings.themes.ids, np.full(len(bare), len(names) - 1))
         cells, owners = themes * len(KINDS) + table.kinds[statements], owners_of(table.bounds)[statements]
-        merits = _merits(batch, findings)[statements]
-        order, most = np.lexsort((owners, -merits, cells)), int(np.clip(ALL_KEPT // len(names), 3, MOST_KEPT))
-        for first, end in pairwise([*np.unique(cells[order], return_index=True)[1].tolist(), len(order)]):
-            rows, (theme, kind) = order[first:end], divmod(int(cells[order[first]]), len(KINDS))
+        merits, most = (
+            _merits(batch, findings)[statements],
+            int(np.clip(ALL_KEPT // len(names), 3, MOST_KEPT)),
+        )
+        order = np.lexsort((owners, -merits, cells))
+        # Each review's statements of one cell, the clearest first; and the reviews in the order of those.
+        reviews = cells[order] << 32 | owners[order]
+        together = np.argsort(reviews, kind="stable")
+        runs = np.flatnonzero(np.diff(reviews[together], prepend=-1, append=-1))
+        spans, ranking = table.spans[statements[order[together]]], np.argsort(together[runs[:-1]])
+        leading, parts = (
+            order[together[runs[ranking]]],
+            np.stack([runs[:-1], runs[1:]], axis=1)[ranking].tolist(),
+        )
+        values, texts = merits[leading].tolist(), owners[leading].tolist()
+        for first, end in pairwise(np.flatnonzero(np.diff(cells[leading], prepend=-1, append=-1)).tolist()):
+            theme, kind = divmod(int(cells[leading[first]]), len(KINDS))
             kept = self.exhibits.setdefault((names[theme], KINDS[kind]), [])
             floor = kept[-1].merit if len(kept) >= most else -np.inf
-            leading = rows[np.sort(np.unique(owners[rows], return_index=True)[1])]
+            if values[first] <= floor:
+                continue
             seen, full = {each.text for each in kept}, len(kept) + most
-            for row in leading[merits[leading] > floor].tolist():
-                if (text := batch.texts[owner := int(owners[row])] or "") not in seen and len(kept) < full:
+            for at in range(first, end):
+                if values[at] <= floor or len(kept) == full:
+                    break
+                if (text := batch.texts[texts[at]] or "") not in seen:
                     seen.add(text)
-                    shown = _shown(text, table.spans[statements[rows[owners[rows] == owner]]])
-                    name = "" if ids is None else as_label(ids[owner])
-                    column = column_at(text, int(table.spans[statements[row], 0]))
-                    kept.append(Exhibit(float(merits[row]), batch.first_row + owner, name, *shown, column))
-            kept[:] = sorted(kept, key=lambda each: (-each.merit, each.row))[:most]
+                    own, name = (
+                        spans[slice(*parts[at])].tolist(),
+                        "" if ids is None else as_label(ids[texts[at]]),
+                    )
+                    row, column = batch.first_row + texts[at], column_at(text, own[0][0])
+                    kept.append(Exhibit(values[at], row, name, *_shown(text, own), column))
+            kept.sort(
+                key=itemgetter(0), reverse=True
+            )  # it is stable, so of equals the earlier row stays ahead
+            del kept[most:]
 
     def of(self, theme: str, key_terms: Sequence[str], kind: str) -> list[Exhibit]:
         """A theme's reviews, the best to quote first: a clear statement in the words of its name and key terms."""
@@ -94,8 +116,12 @@ def _merits(batch: Batch, findings: Findings) -> Array:
     return table.confidences - 0.15 * misfit - 0.03 * np.log1p(lengths) - (lengths > LONGEST_REVIEW)
 
 
-def _shown(text: str, spans: Array) -> tuple[str, list[tuple[int, int]], bool]:
+def _shown(text: str, spans: list[list[int]]) -> tuple[str, list[tuple[int, int]], bool]:
     """The text or a part of it, the spans in that, and whether it is whole."""
-    start = max(0, min(int(spans[0, 0]) - LONGEST_REVIEW // 4, len(text) - LONGEST_REVIEW))
-    inside = [(first, end) for first, end in (spans - start).clip(0, LONGEST_REVIEW).tolist() if first < end]
-    return text[start : start + LONGEST_REVIEW], inside, len(text) <= LONGEST_REVIEW
+    start = max(0, min(spans[0][0] - LONGEST_REVIEW // 4, len(text) - LONGEST_REVIEW))
+    moved = [(max(first - start, 0), min(end - start, LONGEST_REVIEW)) for first, end in spans]
+    return (
+        text[start : start + LONGEST_REVIEW],
+        [span for span in moved if span[0] < span[1]],
+        len(text) <= LONGEST_REVIEW,
+    )

@@ -6,7 +6,7 @@ from typing import Any
 from mcx._types import KINDS
 from mcx._version import __version__
 from mcx.analysis.aspects import wilson
-from mcx.records.writers import encoded_json
+from mcx.records.json_rows import encoded_json
 from mcx.report.comparison import FEWEST_REVIEWS
 from mcx.report.overview import Entry, Group, Mention, Overview, Question, Slice
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcx._archive import State, require, stored_array
 from mcx._errors import AdaptationWarning
+from mcx._forks import cached_property
 from mcx._softmax import softmax
 from mcx._types import Array
 from mcx.sentiment.languages import Language, find_language
@@ -62,7 +63,7 @@ class AdaptiveModel:
         warnings.warn(f"{reason}; the sentiment model is used unadapted", AdaptationWarning, stacklevel=5)
         return self.unadapted(self.language, self.source, prior, self.mends)
 
-    @property
+    @cached_property
     def rules(self) -> Language:
         return replace(find_language(self.language, aliases=self.mends), mends=self.mends)
 

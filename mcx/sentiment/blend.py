@@ -5,6 +5,7 @@ own part to the logits, so a text's score can still be explained.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,7 @@ class Blend:
     shares: Array  # the class balance that it expects
 
     @classmethod
+    @cache
     def pretrained(cls, n_classes: int) -> Self:
         arrays = bundled_arrays("blend")
         slopes, weights, bias = (arrays[f"{name}{n_classes}"] for name in ("slopes", "weights", "bias"))

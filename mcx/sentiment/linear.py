@@ -33,7 +33,7 @@ class Linear:
 
     @cached_property
     def _table(self) -> Array:
-        return self.weights.astype(np.float64)
+        return self.weights.astype(np.float64, order="C")
 
     def to_state(self) -> State:
         return {"vocabulary": self.vocabulary.to_state(), "weights": self.weights, "bias": self.bias}

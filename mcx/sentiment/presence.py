@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from mcx._ext import presence as kernels
 from mcx._forks import cached_property
 from mcx._parallel import balanced_ranges, map_blocks
+from mcx._sparse import index_type
 from mcx._types import Array
 from mcx.text.vocabulary import Vocabulary
 
@@ -51,15 +52,29 @@ class Corpus(Protocol):
 class LocalPresence:
     """A `Presence` in this process's memory."""
 
-    matrix: csr_array  # of booleans; a row's columns are distinct, but in no order
+    indptr: Array  # as in CSR
+    indices: Array  # a row's are distinct, but in no order
+    n_terms: int
     scales: Array
     n_jobs: int | None = 1
 
     def per_text(self, term_values: Array) -> Array:
-        return _multiply(self.matrix, term_values, self.n_jobs)
+        return _multiply(self.indptr, self.indices, self.n_terms, term_values, self.n_jobs)
 
     def per_term(self, text_values: Array) -> Array:
-        return _multiply(self._transposed, text_values, self.n_jobs)
+        return _multiply(
+            self._transposed.indptr, self._transposed.indices, len(self.scales), text_values, self.n_jobs
+        )
+
+    @property
+    def matrix(self) -> csr_array:
+        """Of booleans."""
+        parts = (
+            np.ones(len(self.indices), bool),
+            self.indices,
+            self.indptr.astype(index_type(self.indptr[-1])),
+        )
+        return csr_array(parts, shape=(len(self.scales), self.n_terms))
 
     @cached_property
     def _transposed(self) -> csr_array:
@@ -72,12 +87,12 @@ def fingerprints(presence: Presence, n_terms: int) -> Array:
     return presence.per_text(marks)[:, 0].astype(np.int64)
 
 
-def _multiply(ones: csr_array, values: Array, n_jobs: int | None) -> Array:
-    if len(values) != ones.shape[1]:
-        raise ValueError(f"expected {ones.shape[1]} rows of values, but got {len(values)}")
+def _multiply(indptr: Array, indices: Array, width: int, values: Array, n_jobs: int | None) -> Array:
+    if len(values) != width:
+        raise ValueError(f"expected {width} rows of values, but got {len(values)}")
     table = np.ascontiguousarray(values, dtype=np.float64)
-    indptr, indices = ones.indptr.astype(np.int64, copy=False), ones.indices.astype(np.int32, copy=False)
-    result = np.empty((ones.shape[0], table.shape[1]))
+    indptr, indices = indptr.astype(np.int64, copy=False), indices.astype(np.int32, copy=False)
+    result = np.empty((len(indptr) - 1, table.shape[1]))
 
     def fill(block: tuple[int, int]) -> None:
         first, last = block

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from mcx._ext import presence as kernels
 from mcx._ext import spelling
 from mcx._ext.tables import StringTable
-from mcx._sparse import index_type
 from mcx._types import Array, bounds_of
 from mcx.sentiment.languages import Language
 from mcx.sentiment.presence import LocalPresence
@@ -21,6 +19,7 @@ from mcx.text.vocabulary import Units, Vocabulary
 NEGATED = "¬"
 NEGATION_REACH = 5  # tokens
 LENGTH_OFFSET = 2  # keeps the one word of a one-word text from counting for too much
+_ROLES_OF_KINDS = np.where(np.isin(spelling.KINDS, ["punctuation", "emoji"]), kernels.BREAK, kernels.PLAIN)
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,7 @@ class LocalCorpus:
     def find(self, vocabulary: Vocabulary) -> LocalPresence:
         indptrs, indices = zip(*vocabulary.scan(self.units, kernels.distinct_terms, self.n_jobs), strict=True)
         indptr = bounds_of(np.concatenate([np.diff(block) for block in indptrs]))
-        indptr = indptr.astype(index_type(indptr[-1]))
-        parts = np.ones(indptr[-1], dtype=bool), np.concatenate(indices), indptr
-        return LocalPresence(
-            csr_array(parts, shape=(self.n_texts, len(vocabulary))), self.scales, self.n_jobs
-        )
+        return LocalPresence(indptr, np.concatenate(indices), len(vocabulary), self.scales, self.n_jobs)
 
 
 def mended(tokens: Tokens, language: Language) -> Tokens:
@@ -74,8 +69,7 @@ def mended(tokens: Tokens, language: Language) -> Tokens:
 def _roles(tokens: Tokens, language: Language) -> Array:
     words, word_of = tokens.folded
     roles = np.full(len(words) + 1, kernels.PLAIN, dtype=np.uint8)  # the last entry serves absent words
-    breaks = [spelling.KINDS.index("punctuation"), spelling.KINDS.index("emoji")]
-    roles[:-1][np.isin(spelling.kinds(words), breaks)] = kernels.BREAK
+    roles[:-1] = _ROLES_OF_KINDS.take(spelling.kinds(words))
     roles[words.find(["-", "'", '"'])] = kernels.PLAIN
     roles[words.find(language.contrasts.split())] = kernels.BREAK
     roles[words.find(language.negators.split())] = kernels.NEGATOR

@@ -90,9 +90,8 @@ def _trimmed(tokens: Tokens, spans: Array) -> Array:
     is_mark, is_number = (kinds == spelling.KINDS.index(name) for name in ("punctuation", "number"))
     content = np.diff(bounds_of((~is_mark).take(tokens.ids))[spans])[:, 0]
     # "2." is the number of an item if the text goes on, and otherwise perhaps a score.
-    numbering = (
-        (content == 1) & is_number[tokens.ids[spans[:, 0]]] & ~np.isin(spans[:, 1], tokens.text_bounds)
-    )
+    goes_on = tokens.text_bounds[tokens.text_bounds.searchsorted(spans[:, 1])] > spans[:, 1]
+    numbering = (content == 1) & is_number[tokens.ids[spans[:, 0]]] & goes_on
     starts, ends = spans[(content > 0) & ~numbering].T
     may_open = np.flatnonzero((~is_mark | (_MAY_OPEN.find(tokens.words) >= 0)).take(tokens.ids))
     may_close = np.flatnonzero((_SEPARATORS.find(tokens.words) < 0).take(tokens.ids))

@@ -34,7 +34,7 @@ class Labels:
 
     def among(self, *names: str) -> Array:
         """Whether each token has one of these names."""
-        return np.isin(self.names, names).take(self.ids)
+        return np.array([name in names for name in self.names], bool).take(self.ids)
 
     def strings(self) -> Array:
         return np.array(self.names, dtype=object)[self.ids]

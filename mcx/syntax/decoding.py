@@ -87,13 +87,24 @@ def _attach(nodes: Array, side: int, child: int, relation: int) -> None:
 
 @kernel
 def parse(
-    words: Words, moves: Any, relations: Any, clear: int, nodes: Array, stack: Array, found: Array
+    words: Words,
+    quick_move: Any,
+    thorough_move: Any,
+    quick_relation: Any,
+    thorough_relation: Any,
+    weights: tuple[Array, Array, Array, Array],
+    clear: int,
+    nodes: Array,
+    stack: Array,
+    found: Array,
 ) -> None:
     """Write the head and the relation of each token but the roots into the two rows of `found`.
 
-    `moves` and `relations` are each a quick `Shape` and its weights, then a thorough one and its weights.
+    Each of the four perceptrons is a `Shape` and its `weights`. Inside a tuple, a shape would slow every call.
     `nodes` and `stack` have room for three more tokens than the longest sentence.
     """
+    moves = (quick_move, weights[0], thorough_move, weights[1])
+    relations = (quick_relation, weights[2], thorough_relation, weights[3])
     none = np.uint64(0)
     for sentence in range(len(words.bounds) - 1):
         start, length = words.bounds[sentence], words.bounds[sentence + 1] - words.bounds[sentence]

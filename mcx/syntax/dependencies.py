@@ -158,10 +158,8 @@ class DependencyModel:
         room = np.diff(bounds).max(initial=0) + 3
         scratch = np.empty(room * len(arcs.FIELDS), np.uint64), np.empty(room, np.int64)
         found = np.full((2, bounds[-1]), -1, np.int32)
-        parts = [part for each in self.perceptrons for part in each.compiled]
-        decoding.parse(
-            _words(columns, tags, bounds), tuple(parts[:4]), tuple(parts[4:]), self.clear, *scratch, found
-        )
+        shapes, weights = zip(*(each.compiled for each in self.perceptrons), strict=True)
+        decoding.parse(_words(columns, tags, bounds), *shapes, weights, self.clear, *scratch, found)
         return found[0], Labels(["root", *self.names], found[1] + 1)
 
     def to_state(self) -> State:
@@ -181,6 +179,11 @@ class DependencyModel:
         )
 
 
+_TAG_KINDS = dict.fromkeys(("PUNCT", "CCONJ"), decoding.BREAK) | dict.fromkeys(
+    ("VERB", "AUX", "SCONJ"), decoding.LANDMARK
+)
+
+
 def _places(pattern: str) -> tuple[int, ...]:
     """Find a template's four values in the kernel's frame."""
     first, second, third, fourth = (*pattern.split("|"), *["gap.none"] * (3 - pattern.count("|")))
@@ -195,8 +198,7 @@ def _words(columns: Mapping[str, Coded], tags: Labels, bounds: Array) -> decodin
     """The `columns` must share their codes."""
     keys = np.stack([columns[name].values for name in ("word", "suffix2", "class2")], axis=1)
     keys[:, 1] *= np.uint64(0xC2B2AE3D27D4EB4F)  # spread out, so that no suffix equals a short word
-    kinds = decoding.BREAK * np.isin(tags.names, ("PUNCT", "CCONJ"))
-    kinds += decoding.LANDMARK * np.isin(tags.names, ("VERB", "AUX", "SCONJ"))
+    kinds = np.array([_TAG_KINDS.get(name, decoding.PLAIN) for name in tags.names], np.int64)
     return decoding.Words(columns["word"].codes, keys, tags.ids, tags.keys().values, kinds, bounds)
 
 

@@ -35,6 +35,7 @@ RELATIVE_COLUMNS = (
 # Only an extractor that reads statements has these.
 STATEMENT_COLUMNS, RELATIVE_STATEMENT_COLUMNS = (*MEANINGS, "kind", "edge"), ("apart", "anchor_kind")
 _KINDS = (("PUNCT",), ("CCONJ", "SCONJ"), ("VERB",), ("AUX",), ("NOUN", "PROPN"), ("PRON",), ("ADP",))
+_KIND_BITS = {name: 1 << bit for bit, names in enumerate(_KINDS) for name in names}
 _NO_CONTENT = ("punct", "cc", "conj", "compound", "parataxis")
 _OF_ROOT = np.uint64(99)
 _IDENTIFYING = ("word", "suffix3", "class2", "class3", "topic2")
@@ -108,7 +109,7 @@ class Context:
         """
         places, bounds = tokens_in(windows)
         tags, own, owners = self.syntax.tags, self.columns, owners_of(bounds)
-        kinds = sum(np.isin(tags.names, names) << bit for bit, names in enumerate(_KINDS))
+        kinds = [_KIND_BITS.get(name, 0) for name in tags.names]
         words, tag_keys, relations = (np.asarray(own[name]) for name in ("word", "tag", "relation"))
         relative, anchors = paths.relate(
             np.ascontiguousarray(expressions), windows, words, tag_keys, relations,
@@ -155,11 +156,12 @@ class Gathered(Mapping[str, Column]):
 
 def _tree_columns(syntax: Annotations, own: dict[str, Coded], strengths: Array) -> dict[str, Column]:
     heads, relations = syntax.heads, syntax.relations
-    by_name = surroundings.CONTENT * ~np.isin(relations.names, _NO_CONTENT)
-    by_name |= surroundings.IS_SUBJECT * np.isin(relations.names, "nsubj")
-    roles = by_name.astype(np.uint8).take(relations.ids)
-    subjects, as_subject = np.flatnonzero(roles & surroundings.IS_SUBJECT), np.empty(len(heads), np.uint64)
-    pronoun = np.isin(syntax.tags.names, "PRON")[syntax.tags.ids[subjects]]
+    is_subject = relations.among("nsubj")
+    roles = (
+        surroundings.CONTENT * ~relations.among(*_NO_CONTENT) | surroundings.IS_SUBJECT * is_subject
+    ).astype(np.uint8)
+    subjects, as_subject = np.flatnonzero(is_subject), np.empty(len(heads), np.uint64)
+    pronoun = syntax.tags.among("PRON")[subjects]
     as_subject[subjects] = np.where(pronoun, own["word"][subjects], own["tag"][subjects])
     rows = surroundings.in_tree(heads, np.asarray(own["relation"]), roles, strengths, as_subject)
     columns: dict[str, Column] = dict(zip(surroundings.TREE_COLUMNS, rows, strict=True))

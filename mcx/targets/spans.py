@@ -3,6 +3,7 @@
 Label 0 is outside every span. Each kind of span has four more: begin, inside, end and single.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from mcx._types import Array, tokens_in
 from mcx.crf.lattice import Lattice
 from mcx.targets import span_kernels as kernels
 from mcx.targets.span_kernels import BEGIN, END, INSIDE, SINGLE
+
+_BOTH_ENDS = np.array([-1, 0])
 
 
 class Likely(NamedTuple):
@@ -51,9 +54,8 @@ def likely_spans(lattice: Lattice, floor: float) -> Likely:
     """List every span whose probability, over all well-formed labellings, is at least `floor`."""
     (n_tokens, n_labels), bounds = lattice.scores.shape, lattice.bounds
     chain, longest = _well_formed(lattice.transitions), np.diff(bounds).max(initial=0)
-    passes = kernels.Passes(
-        *(aligned_zeros(longest * kernels.WIDTH, np.float64) for _ in kernels.Passes._fields)
-    )
+    rows = len(kernels.Passes._fields)
+    passes = kernels.Passes(*aligned_zeros(rows * longest * kernels.WIDTH, np.float64).reshape(rows, -1))
     covered, empty = np.empty((n_tokens, n_labels // 4)), np.empty(len(bounds) - 1)
     scores, room, count = lattice.buffer.astype(np.float32, copy=False), -1, n_tokens
     while room < count:  # a second pass is rare: it takes more likely spans than tokens
@@ -65,15 +67,21 @@ def likely_spans(lattice: Lattice, floor: float) -> Likely:
 
 
 def _well_formed(transitions: Array) -> kernels.Chain:
+    n_labels, steps = len(transitions), np.zeros((kernels.WIDTH,) * 2)
+    allowed, opens, closes = _grammar(n_labels)
+    steps[:n_labels, :n_labels] = np.exp(transitions.clip(-kernels.SCORE_LIMIT, kernels.SCORE_LIMIT))
+    steps *= allowed
+    return kernels.Chain(steps.ravel(), steps.T.ravel(), opens, closes, n_labels)
+
+
+@cache
+def _grammar(n_labels: int) -> tuple[Array, Array, Array]:
     """A label that closes a span leads to one that opens; begin and inside lead to their kind's inside or end."""
-    labels, n_labels = np.arange(kernels.WIDTH), len(transitions)
+    labels = np.arange(kernels.WIDTH)
     kinds, places = (labels - 1) // 4, np.where(labels == 0, SINGLE, (labels - 1) % 4 + 1)
     opens, closes = ((labels < n_labels) & ((places == edge) | (places == SINGLE)) for edge in (BEGIN, END))
     allowed = np.outer(closes, opens) | (np.outer(~closes, ~opens) & (kinds[:, None] == kinds))
-    steps = np.zeros(allowed.shape)
-    steps[:n_labels, :n_labels] = np.exp(transitions.clip(-kernels.SCORE_LIMIT, kernels.SCORE_LIMIT))
-    steps *= allowed
-    return kernels.Chain(steps.ravel(), steps.T.ravel(), 1.0 * opens, 1.0 * closes, n_labels)
+    return allowed, 1.0 * opens, 1.0 * closes
 
 
 def mask_of(spans: Array, n_tokens: int) -> Array:
@@ -90,7 +98,7 @@ def distinct(spans: Array) -> Array:
 def enclosing(spans: Array, bounds: Array) -> Array:
     """The run of `bounds`, such as the sentence, in which each span starts."""
     run = np.searchsorted(bounds, spans[:, 0], side="right")
-    return np.stack([bounds[run - 1], bounds[run]], axis=1)
+    return bounds[run[:, None] + _BOTH_ENDS]
 
 
 def cut_to(spans: Array, bounds: Array) -> Array:

@@ -52,13 +52,13 @@ def statement_spans(places: Array, judgements: Judgements) -> Array:
 
 
 def statement_at(places: Array, judgements: Judgements) -> Array:
-    return (np.searchsorted(judgements.spans[:, 0], places, side="right") - 1).clip(0)
+    return judgements.spans[1:, 0].searchsorted(places, side="right")
 
 
 def _trimmed(spans: Array, judgements: Judgements) -> Array:
     """The part of each span that lies in its first token's statement or in its last one's, whichever is longer."""
     first, last = (
-        spans.clip(*np.hsplit(statement_spans(edge, judgements), 2))
+        spans.clip(*statement_spans(edge, judgements).T[:, :, None])
         for edge in (spans[:, 0], spans[:, 1] - 1)
     )
     return np.where(spans < 0, spans, np.where(np.diff(first) >= np.diff(last), first, last))

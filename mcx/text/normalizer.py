@@ -1,6 +1,6 @@
 """From words as they are spelt to the units that are counted."""
 
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,14 @@ def english_stop_words() -> frozenset[str]:
 
 
 def normalize(
-    tokens: Tokens, kinds: Iterable[str], stop_words: StringTable, stemmer: Any
+    tokens: Tokens, kinds: Container[str], stop_words: StringTable, stemmer: Any
 ) -> tuple[StringTable, Array]:
     """Fold case, drop stop words and unwanted kinds of token, and stem.
 
     Returns the distinct units, and the unit of each entry of ``tokens.words``, or SKIPPED.
     """
     folded, folded_of = tokens.folded
-    wanted = np.isin(spelling.kinds(folded), [spelling.KINDS.index(name) for name in kinds])
+    wanted = np.array([name in kinds for name in spelling.KINDS]).take(spelling.kinds(folded))
     if len(stop_words):
         wanted &= stop_words.find(folded) < 0
     units, unit_of = stems_of(folded, stemmer)

@@ -39,6 +39,8 @@ class _Cache:
     def look_up(self, words: StringTable) -> Array:
         """The id in `stems` of each word."""
         ids = self.words.add(words)
+        if len(self.words) == len(self.stem_of):
+            return self.stem_of[ids]
         new = words.take(np.flatnonzero(ids >= len(self.stem_of)).astype(np.int32))
         forms = np.array(new.tolist(), dtype=object)
         is_word = spelling.kinds(new) == spelling.KINDS.index("word")

@@ -123,7 +123,8 @@ def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = Tr
     listed = check_texts(texts)
     lengths = np.fromiter(map(len, listed), dtype=np.int64, count=len(listed))
     # Words are numbered as they first occur, so where the blocks are cut cannot change the result.
-    share = np.clip(lengths.sum() // thread_count(n_jobs) + 1, *BLOCK_CHARACTERS)
+    total, (least, most) = int(lengths.sum()), BLOCK_CHARACTERS
+    share = least if total <= least else min(max(total // thread_count(n_jobs) + 1, least), most)
     blocks = [slice(*block) for block in balanced_ranges(bounds_of(lengths), share)]
     parts = map_blocks(lambda block: _cut(listed[block], lengths[block], offsets), blocks, n_jobs)
     tokens = _joined(parts, n_jobs)

@@ -39,16 +39,23 @@ class Rows:
         self.scales = np.abs(vectors).max(axis=1, keepdims=True).clip(TINY)
         self.bytes = (vectors * (STEPS / self.scales) + np.float32(network.ZERO + 0.5)).astype(np.uint8)
 
-    def cosines(self, others: Array) -> Array:
+    def cosines(self, others: "Array | Columns") -> Array:
         """The product of each row with each of `others`, to within about 0.003 for vectors of length 1."""
-        if not len(others):
+        columns = others if isinstance(others, Columns) else Columns(others)
+        if columns.layer is None:
             return np.zeros((len(self.bytes), 0), np.float32)
-        products = network.linear(
-            self.bytes, Dense.quantised(others, np.zeros(len(others))).packed(), FASTEST
-        )
+        products = network.linear(self.bytes, columns.layer, FASTEST)
         products *= self.scales
-        return products[:, : len(others)]
+        return products[:, : columns.count]
 
 
-def cosines(vectors: Array, others: Array) -> Array:
+class Columns:
+    """The other side of `cosines`, for vectors that many rows will be compared with."""
+
+    def __init__(self, vectors: Array) -> None:
+        self.count = len(vectors)
+        self.layer = Dense.quantised(vectors, np.zeros(len(vectors))).packed() if len(vectors) else None
+
+
+def cosines(vectors: Array, others: Array | Columns) -> Array:
     return Rows(vectors).cosines(others)

@@ -29,7 +29,7 @@ class Items:
     def of_statements(cls, judgements: Judgements) -> Self:
         (kinds, general), shares = judgements.kinds(), judgements.probabilities
         wanting = shares[:, COMPLAINT] + shares[:, REQUEST]
-        doubts = 1 - np.select([kinds <= WISH, kinds == STRENGTH], [wanting, shares[:, PRAISE]], 1)
+        doubts = 1 - np.where(kinds <= WISH, wanting, np.where(kinds == STRENGTH, shares[:, PRAISE], 1))
         return cls(
             judgements.tokens, judgements.spans, kinds.astype(np.int64), general, doubts.astype(np.float32)
         )

@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from mcx._archive import State, require, stored_array, stored_strings
+from mcx._forks import cached_property
 from mcx._types import Array, ThemeInfo, ThemeTable, bounds_of
 from mcx.statements.judgements import fingerprints
 from mcx.statements.splitting import spans_of
 from mcx.text.tokens import DISTINCTIVE_LENGTH, tokenize
 from mcx.themes.clustering import NEAR, nearest
 from mcx.themes.frame import Frame
-from mcx.themes.geometry import cosines, unit
+from mcx.themes.geometry import Columns, cosines, unit
 from mcx.themes.items import ANY, NEITHER, Items
 from mcx.themes.keywords import Keywords
 from mcx.themes.space import Encoded, Space
@@ -64,6 +66,7 @@ class ThemeSet:
     note: str | None = None  # why nothing was discovered, if that was wanted
 
     @classmethod
+    @cache
     def blank(cls, note: str | None) -> Self:
         space, none = Space.untaught(), np.zeros(0, np.int64)
         prints = np.zeros(0, np.uint64)
@@ -72,13 +75,15 @@ class ThemeSet:
 
     def assign(self, items: Items) -> ThemeTable:
         """Give each item its themes, the best first."""
+        if not self.catalogue:
+            return ThemeTable.empty(len(items))
         open_to_all = (self.prototypes.sides == ANY).any()
         pinned = (self.prototypes.roles == PINNED).any()
         rows = np.flatnonzero((~items.general | pinned) & ((items.sides != NEITHER) | open_to_all))
         if len(self.floods):
             texts = fingerprints(items.tokens, spans_of(items.tokens.text_bounds))
             rows = rows[~np.isin(texts, self.floods)[items.owners()[rows]]]
-        if not self.catalogue or not len(rows):
+        if not len(rows):
             return ThemeTable.empty(len(items))
         chosen = items[rows]
         scores = self.scores(self.space.encode(chosen), chosen)
@@ -90,15 +95,16 @@ class ThemeSet:
 
     def scores(self, encoded: Encoded, items: Items) -> Array:
         """Items by themes: how well each fits each of its themes, and -inf for the others."""
-        vectors, themes, sides, roles, floors = self.prototypes
-        alike = cosines(encoded.vectors, vectors)
+        _, themes, sides, roles, floors = self.prototypes
+        alike = cosines(encoded.vectors, self._columns)
         alike[(sides != items.sides[:, None]) & (sides != ANY)] = -np.inf
         alike[:, roles == FOUND] -= np.where(encoded.topical, DOUBT * items.doubts, np.inf)[:, None]
         scores = np.full((len(items), len(self.catalogue) + 1), -np.inf, np.float32)  # the last is NO_THEME's
 
         def take_nearest(rows: Array, role: int, floor: float | None = None) -> Array:
             """Give each of `rows` the theme of its nearest prototype in that role. Returns those that have none."""
-            columns = np.flatnonzero(roles == role)
+            if not len(columns := np.flatnonzero(roles == role)):
+                return rows
             best = nearest(alike[np.ix_(rows, columns)], floors[columns] if floor is None else floor)
             taken, chosen = rows[best >= 0], columns[best[best >= 0]]
             scores[taken, themes[chosen]] = alike[taken, chosen]
@@ -108,12 +114,14 @@ class ThemeSet:
             rivals = alike[:, ~pins].max(axis=1, keepdims=True, initial=-1) + PIN_MARGIN
             alike[:, pins] = np.where(alike[:, pins] >= rivals.clip(max=SAME_ITEM), alike[:, pins], -np.inf)
         free = take_nearest(np.arange(len(items)), PINNED)
-        free = free[~(items.general | np.isin(items.fingerprints(), self.boilerplate))[free]]
+        free = free[~items.general[free]]
+        if len(self.boilerplate):
+            free = free[~np.isin(items.fingerprints(), self.boilerplate)[free]]
         if (roles == FRAMED).any() or self.keywords.phrases:
             scores[free, :-1] = self._framed(alike[free], items[free])
             free = free[(scores[free] == -np.inf).all(axis=1)]
         left = take_nearest(free, FOUND)
-        self._add_seconds(scores, alike, np.setdiff1d(free, left))
+        self._add_seconds(scores, alike, free[(scores[free] > -np.inf).any(axis=1)])
         if self.frame_alone:
             take_nearest(left[encoded.topical[left]], FRAMED, LOOSE)
         return scores[:, :-1]
@@ -132,16 +140,25 @@ class ThemeSet:
 
     def _add_seconds(self, scores: Array, alike: Array, rows: Array) -> None:
         """An item may also have a second discovered theme, if that is not much like its first."""
-        vectors, themes, _, roles, _ = self.prototypes
+        _, themes, _, roles, _ = self.prototypes
         columns = np.flatnonzero(roles == FOUND)
         if not len(rows):
             return
         alike = alike[np.ix_(rows, columns)]
-        unlike = cosines(vectors[columns], vectors[columns]) < UNLIKE
         floors = np.maximum(SECOND, SECOND_SHARE * alike.max(axis=1, keepdims=True))
-        second = nearest(np.where(unlike[alike.argmax(axis=1)], alike, -np.inf), floors)
+        second = nearest(np.where(self._unlike[alike.argmax(axis=1)], alike, -np.inf), floors)
         found = np.flatnonzero(second >= 0)
         np.maximum.at(scores, (rows[found], themes[columns[second[found]]]), alike[found, second[found]])
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns(self.prototypes.vectors)
+
+    @cached_property
+    def _unlike(self) -> Array:
+        """Which pairs of the discovered prototypes are far enough apart for one item to have both."""
+        found = self.prototypes.vectors[self.prototypes.roles == FOUND]
+        return cosines(found, found) < UNLIKE
 
     def shielded(self, texts: Sequence[str]) -> Self:
         """Give no theme to a long text that stands far more often than others do. Its copies would swell one."""

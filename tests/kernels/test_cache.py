@@ -100,3 +100,34 @@ y = [["ABC"[(int(token["kind"]) + rng.randrange(2)) % 3] for token in row] for r
 print(mcx.CRF(c2=0.1).fit(X, y).state_features_)
 """
     assert output(start(package, train)) == output(start(package, train))
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(package):
+    call(package)
+    read_only = (
+        "import tempfile; tempfile.TemporaryFile = lambda **_: open('/', 'w')"  # how Numba tries a folder
+    )
+    assert call(package, "[3, 1.5]", before=read_only) == "6 3.0 1"
+    assert len(entries(package)) == 1
+
+
+COUNT_COMPILES = """
+import numba.core.dispatcher, mcx
+numba.core.dispatcher._FunctionCompiler.compile = None  # so that any compiling fails
+assert mcx.analyze(["The lid is flimsy.", "Great fan"] * 60)[0].opinions
+print(mcx.CRF().fit([[{"a": 0.5}, {"b": 1}]], [["x", "y"]]).predict([[["b"]]]))
+"""
+
+
+def test_after_mcx_compile_nothing_is_left_to_compile(tmp_path):
+    output(start(tmp_path, "from mcx.cli.main import main; main(['compile', '--crf', '3'])"))
+    assert output(start(tmp_path, COUNT_COMPILES)) == "[['y']]"
+
+
+def test_the_second_process_compiles_the_signatures_that_the_first_needs(tmp_path):
+    output(start(tmp_path, "import runpy; runpy.run_module('mcx.jobs.compiling', run_name='__main__')"))
+    names = "from mcx.syntax.decoding import parse; from mcx.targets.span_kernels import list_spans"
+    hits = "print(parse._cache_hits.total(), list_spans._cache_hits.total())"
+    assert (
+        output(start(tmp_path, f"import mcx; mcx.analyze(['The lid is flimsy.']); {names}; {hits}")) == "1 1"
+    )
