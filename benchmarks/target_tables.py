@@ -15,7 +15,7 @@ from tables import main
 
 import mcx
 from mcx.datasets.opinions import MarkedTexts, pooled, read_opinions
-from mcx.evaluation.opinions import criticised_scores, opinion_scores, stance_accuracy
+from mcx.evaluation.opinions import criticised_scores, opinion_scores, overlap_outcomes, stance_accuracy
 from mcx.evaluation.table import Table
 from mcx.experiments.targets_benchmark import SEEN, UNSEEN, without_determiners
 
@@ -83,6 +83,19 @@ def bundled_tables(data: Path) -> Iterator[Table]:
         ],
         "OpeNER's targets lose their determiners. Only MAMS has many neutral targets, and each of its sentences holds "
         "targets of different polarities.",
+    )
+    rows = []
+    for name, each in corpora.items():
+        found = model.predict(each.texts)
+        shares = [*opinion_scores(each.opinions, found)[:2]]
+        shares += [np.mean(overlap_outcomes(*pair)) for pair in ((each.opinions, found), (found, each.opinions))]
+        rows.append([name, *(100 * float(share) for share in shares)])
+    yield Table(
+        "How much of its output people also marked, at the default threshold, %",
+        ["Corpus", "Target P", "Target R", "Opinions right", "Opinions found"],
+        rows,
+        "An opinion matches if its target and polarity are the same, and its expression overlaps. DMASTE leaves some "
+        "real opinions unmarked, and those count as wrong.",
     )
     rows, shopping = [], pooled([seen, unseen])
     for name, (pool, test) in {

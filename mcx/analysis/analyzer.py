@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mcx._archive import State
 from mcx._estimator import Estimator
@@ -18,7 +18,9 @@ from mcx.analysis.pipeline import analysis_of, run_batches
 from mcx.analysis.result import Analysis, AnalysisStream
 from mcx.analysis.sample import Sample
 from mcx.sentiment.classifier import SentimentClassifier
-from mcx.targets.extractor import TargetExtractor
+
+if TYPE_CHECKING:
+    from mcx.targets.extractor import TargetExtractor
 
 
 class Analyzer(Estimator):
@@ -55,7 +57,7 @@ class Analyzer(Estimator):
         *,
         opinions: bool = True,
         sentiment_model: SentimentClassifier | StrPath | None = None,
-        target_model: TargetExtractor | StrPath | None = None,
+        target_model: "TargetExtractor | StrPath | None" = None,
         seed: int = 0,
     ) -> None:
         self.themes = themes

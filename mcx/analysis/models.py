@@ -5,19 +5,19 @@ import os
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from mcx._archive import State, load_as, require
+from mcx._forks import importing
 from mcx._parallel import map_blocks
 from mcx._types import Catalogue, OpinionTable, StatementTable, StrPath, ThemeTable, owners_of
 from mcx.analysis.batches import Findings, is_blank
+from mcx.sentiment.adaptive import FEWEST_TO_ADAPT
 from mcx.sentiment.classifier import SentimentClassifier
 from mcx.sentiment.languages import is_english
 from mcx.statements.model import StatementModel
-from mcx.targets.domain import FEWEST_TO_ADAPT
-from mcx.targets.extractor import TargetExtractor
 from mcx.text.language import check_language
 from mcx.text.tokens import tokenize
 from mcx.themes.discovery import Wanted, fit_themes, frame_alone
@@ -25,6 +25,9 @@ from mcx.themes.frame import as_frame
 from mcx.themes.items import Items
 from mcx.themes.model import ThemeModel
 from mcx.themes.themeset import ThemeSet
+
+if TYPE_CHECKING:
+    from mcx.targets.extractor import TargetExtractor
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +39,14 @@ NOT_ADAPTED = "No themes were discovered, since adaptation is off."
 class Models:
     sentiment: SentimentClassifier
     statements: StatementModel | None  # None for a language other than English
-    extractor: TargetExtractor | None  # None if no opinions are wanted
+    extractor: "TargetExtractor | None"  # None if no opinions are wanted
     themes: ThemeSet | Wanted  # `prepared` fits those that are wanted
 
     @classmethod
     def load(
         cls,
         sentiment: SentimentClassifier | StrPath | None,
-        extractor: TargetExtractor | StrPath | None,
+        extractor: "TargetExtractor | StrPath | None",
         neutral: bool = False,
         opinions: bool = True,
         themes: Any = None,
@@ -59,7 +62,7 @@ class Models:
                 f"a neutral class was asked for, but the given sentiment model has {classifier.classes_.tolist()};"
                 " train it with one, or use the bundled model"
             )
-        finder = _resolve(TargetExtractor, extractor, "target_model") if opinions else None
+        finder = _resolve(_extractor_class(), extractor, "target_model") if opinions else None
         if is_english(classifier.language):
             return cls(classifier, StatementModel.pretrained(), finder, _resolve_themes(themes))
         if themes is not None:
@@ -145,10 +148,17 @@ class Models:
     @classmethod
     def from_state(cls, state: State) -> Self:
         sentiment, extractor = state["sentiment"], state["extractor"]
-        fits = isinstance(sentiment, SentimentClassifier) and isinstance(extractor, TargetExtractor | None)
+        fits = isinstance(sentiment, SentimentClassifier) and isinstance(extractor, _extractor_class() | None)
         require(fits, "a model has the wrong type")
         statements = None if state["statements"] is None else StatementModel.from_state(state["statements"])
         return cls(sentiment, statements, extractor, ThemeSet.from_state(state["themes"]))
+
+
+def _extractor_class() -> Any:
+    with importing:
+        from mcx.targets.extractor import TargetExtractor  # it brings Numba, which only opinions need
+
+    return TargetExtractor
 
 
 def _resolve(kind: Any, model: Any, argument: str, **options: Any) -> Any:

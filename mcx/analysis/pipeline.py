@@ -4,7 +4,7 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from mcx._parallel import checked_jobs, stream_blocks
 from mcx._types import StrPath
@@ -14,7 +14,9 @@ from mcx.analysis.naming import Groups
 from mcx.analysis.result import Analysis, AnalysisStream, Part
 from mcx.analysis.sample import Sample
 from mcx.sentiment.classifier import SentimentClassifier
-from mcx.targets.extractor import TargetExtractor
+
+if TYPE_CHECKING:
+    from mcx.targets.extractor import TargetExtractor
 
 
 def analyze(
@@ -23,7 +25,7 @@ def analyze(
     *,
     adapt: bool = True,
     sentiment_model: SentimentClassifier | StrPath | None = None,
-    target_model: TargetExtractor | StrPath | None = None,
+    target_model: "TargetExtractor | StrPath | None" = None,
     seed: int = 0,
     neutral: bool = False,
     opinions: bool = True,
@@ -82,7 +84,7 @@ def iter_analyze(
     *,
     adapt: bool = True,
     sentiment_model: SentimentClassifier | StrPath | None = None,
-    target_model: TargetExtractor | StrPath | None = None,
+    target_model: "TargetExtractor | StrPath | None" = None,
     seed: int = 0,
     groups: Groups | None = None,
     neutral: bool = False,

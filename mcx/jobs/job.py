@@ -20,7 +20,6 @@ from mcx.analysis.naming import Groups, Namer
 from mcx.analysis.pipeline import run_batches
 from mcx.analysis.result import Part
 from mcx.analysis.sample import Sample
-from mcx.jobs.compiling import compiling_aside
 from mcx.jobs.inputs import Inputs, Roles
 from mcx.jobs.journal import Journal
 from mcx.jobs.outputs import Outputs
@@ -69,6 +68,8 @@ class Job:
         with ExitStack() as stack:
             self._outputs.claim(stack)
             if self.opinions and self.scheduler is None:
+                from mcx.jobs.compiling import compiling_aside  # without opinions, Numba is not even imported
+
                 stack.enter_context(compiling_aside(self.jobs))
             remarks = stack.enter_context(noting(self.inputs.paths))
             table = stack.enter_context(self.inputs.open())

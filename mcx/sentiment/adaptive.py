@@ -22,6 +22,7 @@ from mcx.sentiment.terms import LocalCorpus
 from mcx.text.tokens import Tokens
 
 FEWEST_TEXTS = 30
+FEWEST_TO_ADAPT = 100  # an extractor, whose word statistics need more; and so a whole analysis
 LEAST_OVERLAP = 0.15  # domains of one language share over 0.5 of their word frequencies, and languages 0.1
 SURELY_ONE_CLASS = 0.97
 PERHAPS_ONE_CLASS = 0.95

@@ -11,7 +11,7 @@ from mcx._errors import AdaptationWarning
 from mcx._ext import ngrams
 from mcx._ext.surroundings import STRONG
 from mcx._types import Array, Coded, owners_of
-from mcx.sentiment.adaptive import AdaptiveModel
+from mcx.sentiment.adaptive import FEWEST_TO_ADAPT, AdaptiveModel
 from mcx.sentiment.classifier import SentimentClassifier, bundled_terms
 from mcx.syntax.classes import CLASS_COLUMNS, learn_classes
 from mcx.text.columns import WordTable
@@ -24,7 +24,6 @@ SPREADS = np.array([0.002, 0.006, 0.02, 0.06])  # shares of the texts that hold 
 LIFTS = np.array([0.6, 0.85, 1.2, 1.7, 2.4])  # how much more often than others it stands by an opinion word
 SMOOTHING = 6  # occurrences
 FEWEST_TEXTS = 3
-FEWEST_TO_ADAPT = 100
 LEAST_COVERAGE = 0.85
 BLEND = 0.3  # the adapted lexicon's share in the polarity of a word that the source knows
 # Classes of words: by their vectors, coarse and fine, and by what the statements' network makes of them.

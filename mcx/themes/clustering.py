@@ -74,10 +74,15 @@ def linked(vectors: Array, floor: float, method: Literal["average", "complete"])
 
 def nearest(alike: Array, floor: float | Array) -> Array:
     """Each row's highest column, or -1 if that is below the floor, which may differ by column."""
-    if not alike.shape[1]:
+    if not alike.size:
         return np.full(len(alike), -1)
-    admitted = np.where(alike >= floor, alike, -np.inf)
-    return np.where(admitted.max(axis=1) > -np.inf, admitted.argmax(axis=1), -1)
+    rows, best = np.arange(len(alike)), alike.argmax(axis=1)
+    floors, top = np.broadcast_to(floor, alike.shape), alike[rows, best]
+    if np.ndim(floor):  # where the highest is below its own floor, a lower one may be above another
+        again = np.flatnonzero((top < floors[rows, best]) & (top >= np.min(floor)))
+        best[again] = np.where(alike[again] >= floors[again], alike[again], -np.inf).argmax(axis=1)
+        return np.where(alike[rows, best] >= floors[rows, best], best, -1)
+    return np.where(top >= floor, best, -1)
 
 
 def _within(alike: Array, floor: float) -> csr_array:

@@ -87,7 +87,7 @@ class ThemeSet:
             return ThemeTable.empty(len(items))
         chosen = items[rows]
         scores = self.scores(self.space.encode(chosen), chosen)
-        owners, themes = np.nonzero(scores > -np.inf)
+        owners, themes = np.divmod(np.flatnonzero(scores > -np.inf), scores.shape[1])
         order = np.lexsort((-scores[owners, themes], owners))
         return ThemeTable(
             bounds_of(np.bincount(rows[owners], minlength=len(items))), themes[order].astype(np.int32)
@@ -97,15 +97,18 @@ class ThemeSet:
         """Items by themes: how well each fits each of its themes, and -inf for the others."""
         _, themes, sides, roles, floors = self.prototypes
         alike = cosines(encoded.vectors, self._columns)
-        alike[(sides != items.sides[:, None]) & (sides != ANY)] = -np.inf
-        alike[:, roles == FOUND] -= np.where(encoded.topical, DOUBT * items.doubts, np.inf)[:, None]
+        closed = (sides != np.arange(ANY + 1)[:, None]) & (sides != ANY)  # to each side
+        alike = alike + np.where(closed, -np.inf, np.float32(0))[items.sides]
+        alike[:, _picked(roles == FOUND)] -= np.where(encoded.topical, DOUBT * items.doubts, np.inf)[:, None]
         scores = np.full((len(items), len(self.catalogue) + 1), -np.inf, np.float32)  # the last is NO_THEME's
 
         def take_nearest(rows: Array, role: int, floor: float | None = None) -> Array:
             """Give each of `rows` the theme of its nearest prototype in that role. Returns those that have none."""
             if not len(columns := np.flatnonzero(roles == role)):
                 return rows
-            best = nearest(alike[np.ix_(rows, columns)], floors[columns] if floor is None else floor)
+            best = nearest(
+                alike[rows][:, _picked(roles == role)], floors[columns] if floor is None else floor
+            )
             taken, chosen = rows[best >= 0], columns[best[best >= 0]]
             scores[taken, themes[chosen]] = alike[taken, chosen]
             return rows[best < 0]
@@ -142,6 +145,7 @@ class ThemeSet:
         """An item may also have a second discovered theme, if that is not much like its first."""
         _, themes, _, roles, _ = self.prototypes
         columns = np.flatnonzero(roles == FOUND)
+        rows = rows[(alike >= SECOND).sum(axis=1, dtype=np.int32)[rows] > 1]
         if not len(rows):
             return
         alike = alike[np.ix_(rows, columns)]
@@ -272,6 +276,11 @@ class ThemeSet:
             bool(state["frame_alone"]),
             state["note"],
         )
+
+
+def _picked(mask: Array) -> Array | slice:
+    """An index for the mask. Mostly it picks everything, and a slice then spares a slow copy."""
+    return slice(None) if mask.all() else mask
 
 
 def _stored_info(state: State) -> ThemeInfo:
