@@ -74,7 +74,11 @@ models: $(VENV)/.with-train
 	$(BIN)/python training/parser.py
 	$(BIN)/python training/targets.py
 
-results: $(VENV)/.with-bench
+MCX_WORK ?= build/training
+$(MCX_WORK)/trial-judge.npz: | $(VENV)/.with-train
+	$(BIN)/python training/judge.py --trial --onward
+
+results: $(VENV)/.with-bench $(MCX_WORK)/trial-judge.npz
 	$(BIN)/python benchmarks/results.py
 
 clean:

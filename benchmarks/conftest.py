@@ -2,10 +2,16 @@
 
 import os
 import time
+from collections import deque
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
+
+ROUNDS = 5  # for mcx and its peer alike, so that the first call of each is its warm-up
+SPACY_BATCHES = (16, 64, 256, 1000)  # texts
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +25,7 @@ def data():
 def seconds():
     """Time a peer as mcx is timed: the best of `rounds` calls."""
 
-    def best(function, rounds=3):
+    def best(function, rounds=ROUNDS):
         times = []
         for _ in range(rounds):
             start = time.perf_counter()
@@ -30,11 +36,29 @@ def seconds():
     return best
 
 
+@pytest.fixture(scope="session")
+def tuned_spacy(seconds):
+    """Warm spaCy's small tagger and parser on a sample, and return them at its fastest batch size, on one thread."""
+    import spacy
+
+    pipeline = spacy.load("en_core_web_sm", enable=["tok2vec", "tagger", "parser"])
+
+    def parse(batch_size, texts):
+        with threadpool_limits(1):
+            deque(pipeline.pipe(texts, batch_size=batch_size), 0)
+
+    def tuned(sample):
+        parse(SPACY_BATCHES[0], sample[:200])
+        return partial(parse, min(SPACY_BATCHES, key=lambda size: seconds(partial(parse, size, sample), 1)))
+
+    return tuned
+
+
 @pytest.fixture
 def timed(benchmark):
     """Time mcx, once per test. Returns the best of `rounds` calls in seconds, and the last result."""
 
-    def run(function, rounds=5):
+    def run(function, rounds=ROUNDS):
         result = benchmark.pedantic(function, rounds=rounds)
         return benchmark.stats.stats.min, result
 

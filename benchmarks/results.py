@@ -94,11 +94,30 @@ def present_sections() -> dict[str, str]:
     return {job: by_title[title] for job, (title, _) in JOBS.items() if title in by_title}
 
 
-def first_table(section: str) -> Table:
-    """Read a section's first table back, with its cells as text."""
-    title, lines = re.search(r"^#+ (.*)\n\n((?:\|.*\n?)+)", section, re.M).groups()
+def first_table(section: str, start: str = "") -> Table:
+    """Read back a section's first table whose title has that `start`, with its cells as text."""
+    title, lines = re.search(rf"^#+ ({re.escape(start)}.*)\n\n((?:\|.*\n?)+)", section, re.M).groups()
     columns, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines.splitlines())
     return Table(title, columns, rows)
+
+
+def headlines(sections: dict[str, str]) -> str:
+    """Fill in headlines.tsv, where ``{job|table|row|column}`` names a figure by how each of those starts."""
+
+    def figure(found: re.Match) -> str:
+        job, title, row, column = found[1].split("|")
+        table = first_table(sections[job], title)
+        cells = next((each for each in table.rows if each[0].startswith(row)), None)
+        return (
+            next(cell for name, cell in zip(table.columns, cells, strict=True) if name.startswith(column))
+            if cells
+            else "?"
+        )
+
+    text = re.sub(r"\{(.*?)\}", figure, Path(__file__).with_name("headlines.tsv").read_text("utf-8"))
+    columns, *rows = (line.split("\t") for line in text.splitlines())
+    note = "Each accuracy here is against people's labels. The tables below give each figure's method and target."
+    return str(Table("Headlines", columns, rows, note)).removeprefix("#")
 
 
 def write_page(sections: dict[str, str]) -> None:
@@ -109,6 +128,7 @@ def write_page(sections: dict[str, str]) -> None:
     )
     parts = [
         INTRODUCTION,
+        headlines(sections),
         "## Speed and memory",
         "![Each speed-up over its peer](speed.svg)",
         *map(sections.get, SPEED),

@@ -88,7 +88,9 @@ def bundled_tables(data: Path) -> Iterator[Table]:
     for name, each in corpora.items():
         found = model.predict(each.texts)
         shares = [*opinion_scores(each.opinions, found)[:2]]
-        shares += [np.mean(overlap_outcomes(*pair)) for pair in ((each.opinions, found), (found, each.opinions))]
+        shares += [
+            np.mean(overlap_outcomes(*pair)) for pair in ((each.opinions, found), (found, each.opinions))
+        ]
         rows.append([name, *(100 * float(share) for share in shares)])
     yield Table(
         "How much of its output people also marked, at the default threshold, %",

@@ -79,7 +79,7 @@ def test_ten_times_the_texts(stars, timed, seconds, record):
     detail = f"30,000 labelled and 30,000 unlabelled reviews take {large:.1f} s"
     record(
         "Sentiment: fit time at ten times the texts",
-        large / seconds(lambda: fit(3000)),
+        large / seconds(lambda: fit(3000), rounds=3),
         at_most=12,
         detail=detail,
     )

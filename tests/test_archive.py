@@ -68,7 +68,7 @@ def test_an_altered_byte_is_refused_or_harmless(saved):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        (manifest(version=2), "format version 2, newer than 1; upgrade mcx"),
+        (manifest(version=3), "format version 3, newer than 2; upgrade mcx"),
         (manifest(model={"model": ["os.system", {"dict": {}}]}), "unknown model class"),
         (manifest(model=json.loads("[" * 40 + "]" * 40)), "nested more than 32"),
         ({"manifest.json": b"[" * 100_000}, "damaged"),

@@ -99,8 +99,8 @@ def test_every_model_class_has_a_file_of_this_version():
     )
 
 
-def unpickled(name):
-    return pickle.loads(gzip.decompress((HERE / f"version1/{name}.pickle.gz").read_bytes()))
+def unpickled(name, version=1):
+    return pickle.loads(gzip.decompress((HERE / f"version{version}/{name}.pickle.gz").read_bytes()))
 
 
 PICKLE_ANSWERS = json.loads((HERE / "version1/pickle-answers.json").read_text("utf-8"))
@@ -141,7 +141,7 @@ def test_pickled_results_open_whole():
 
 
 def test_a_pickled_estimator_of_the_crfsuite_layer_opens_whole():
-    crf = unpickled("compat-crf")
+    crf = unpickled("compat-crf", 2)
     assert crf.predict_single([{"word": "The"}, {"word": "fan"}]) == ["B", "I"]
     assert crf.state_features_["word:fan", "I"] == pytest.approx(0.33628, abs=1e-6)
     assert (crf.c2, crf.training_log_.last_iteration["scores"]["B"].f1) == (0.5, 1)

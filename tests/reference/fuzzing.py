@@ -26,7 +26,7 @@ from reference import tokenizer as twin
 from reference.awkward import awkward_texts
 from reference.treebank import conllu
 
-STORED = Path(__file__).parent.parent / "compatibility" / "version1"
+STORED = sorted((Path(__file__).parents[1] / "compatibility").glob("version*/*.mcx"))
 TEXTS = ["The fan is quiet, but the lid is awful.", ""]
 USES = {
     "Analyzer": lambda model: list(model.analyze(TEXTS)),
@@ -111,8 +111,7 @@ def contents(content, scratch):
     """Change a stored model behind valid checksums. Two bytes choose the file and its member, three a place."""
     if len(content) < 6:
         return
-    files = sorted(STORED.glob("*.mcx"))
-    members = members_of(files[content[0] % len(files)])
+    members = members_of(STORED[content[0] % len(STORED)])
     name = [*members, *[_archive.MANIFEST] * len(members)][content[1] % (2 * len(members))]
     place, patch = int.from_bytes(content[2:5]), content[5:]
     if name == _archive.MANIFEST:
@@ -213,9 +212,7 @@ def crfsuite_seeds(scratch):
 SEEDS = {
     tokenizer: lambda scratch: [text.encode(errors="replace") for text in awkward_texts(0, count=30)],
     pipeline: lambda scratch: [*SEEDS[tokenizer](scratch), TEXTS[0].encode()],
-    container: lambda scratch: [
-        path.read_bytes() for path in STORED.glob("*.mcx") if path.stat().st_size < 4000
-    ],
+    container: lambda scratch: [path.read_bytes() for path in STORED if path.stat().st_size < 4000],
     contents: lambda scratch: [bytes([n, n // 3, 0, n, 7 * n % 256, n]) for n in range(60)],
     crfsuite: crfsuite_seeds,
     tables: table_seeds,
