@@ -12,10 +12,10 @@ from mcx.cli.options import say
     metavar="LABELS",
     type=click.IntRange(1, 2048),
     multiple=True,
-    help="Also compile what trains and applies a CRF with so many labels. May be repeated.",
+    help="Also compile L-BFGS, predict and predict_marginals for a CRF of so many labels. May be repeated.",
 )
 def compile_kernels(label_counts: tuple[int, ...]) -> None:
-    """Compile the kernels now, so that no later run waits for them.
+    """Compile the bundled models' kernels now, so that no later analysis waits for them.
 
     Use it when you build an image, or before you make an install read-only. The code is for this kind of processor.
     """

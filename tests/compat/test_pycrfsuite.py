@@ -215,3 +215,19 @@ def test_no_public_name_is_missing():
     for name in ("Trainer", "Tagger", "ItemSequence"):
         wanted = {member for member in dir(getattr(peer, name)) if re.match("[a-z]", member)}
         assert wanted <= set(dir(getattr(ours, name)))
+
+
+def test_subclasses_keep_their_own_private_names_and_paths_may_be_bytes(tmp_path):
+    class OwnTrainer(ours.Trainer):
+        _data = _parameters = property(lambda self: "mine")
+
+        def on_iteration(self, log, info):
+            super().on_iteration(log=log, info=info)
+
+    class OwnTagger(ours.Tagger):
+        _model = _items = property(lambda self: "mine")
+
+    (trainer := OwnTrainer()).append([["a"], ["b"]], "xy")
+    trainer.train(path := bytes(tmp_path / "model"))
+    with OwnTagger().open(path) as tagger:
+        assert tagger.tag([["b"]]) == ["y"]

@@ -71,6 +71,8 @@ def test_a_temporary_file_goes_with_its_model_and_a_pickle_holds_it():
     first, expected = Path(crf.modelfile.name), crf.predict(UNSEEN).tolist()
     with pytest.raises(ValueError, match=r"X\[1\]: .* 1 token but 2 labels"):
         crf.fit([[["a"]]] * 2, [["x"], ["x", "y"]])
+    with pytest.raises(ValueError, match="nothing to train on"):
+        crf.fit([[]], [[]])
     pickled = pickle.dumps(crf)
     second = Path(crf.fit(X[:5], Y[:5]).modelfile.name)
     del crf
@@ -91,10 +93,12 @@ def test_the_log_is_printed_by_the_chosen_trainer(capsys):
 
 ALIASED = """
 import pickle, sys
-from mcx.compat import pycrfsuite, sklearn_crfsuite
-sys.modules.update(pycrfsuite=pycrfsuite, sklearn_crfsuite=sklearn_crfsuite)
+import mcx.compat
+mcx.compat.install()
+import pycrfsuite, sklearn_crfsuite
 crf, X = pickle.load(sys.stdin.buffer)
-assert isinstance(crf.tagger_, pycrfsuite.Tagger)
+assert isinstance(crf.tagger_, pycrfsuite.Tagger) and isinstance(crf, sklearn_crfsuite.CRF)
+assert type(crf).__module__ == "mcx.compat.sklearn_crfsuite.estimator"  # so that it pickles as ours
 print(crf.predict(X).tolist(), len(crf.training_log_.iterations))
 """
 

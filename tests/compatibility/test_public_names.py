@@ -33,6 +33,7 @@ MODULES = (
     mcx.datasets,
     mcx.evaluation,
     mcx.distributed,
+    mcx.compat,
     pycrfsuite,
     sklearn_crfsuite,
     sklearn_crfsuite.metrics,

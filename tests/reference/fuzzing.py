@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import math
+import os
 import warnings
 import zipfile
 from itertools import islice, pairwise
@@ -16,6 +17,7 @@ from mcx import _archive
 from mcx.analysis.batches import joined_rows
 from mcx.datasets.conllu import read_conllu
 from mcx.datasets.opinions import _FORMATS
+from mcx.records.json_rows import JsonRows
 from mcx.statements.model import StatementModel
 from mcx.tables.dates import YEARS, as_day
 from mcx.tables.headings import headings_of
@@ -30,10 +32,7 @@ STORED = sorted((Path(__file__).parents[1] / "compatibility").glob("version*/*.m
 TEXTS = ["The fan is quiet, but the lid is awful.", ""]
 USES = {
     "Analyzer": lambda model: list(model.analyze(TEXTS)),
-    "CRF": lambda model: [
-        ask([[["fan", "N"], ["is", "V"]] if model.templates else [{"word": "fan"}, {"word": "is"}]])
-        for ask in (model.predict, model.predict_marginals)
-    ],
+    "CRF": lambda model: use_crf(model),
     "MarkovChainClassifier": lambda model: model.predict([[1, 0, 2]]),
     "Parser": lambda model: list(model.parse(TEXTS)),
     "SentimentClassifier": lambda model: model.predict(TEXTS),
@@ -85,6 +84,11 @@ def pipeline(content, scratch):
         assert 0 <= opinion.confidence <= 1
     for statement in StatementModel.pretrained().read(tokenize([text])).table().of_text(0):
         assert 0 <= statement.span.start < statement.span.end <= len(text)
+    with warnings.catch_warnings(action="ignore"):
+        ((batch, findings),) = mcx.analyze([text], adapt=False, opinions=False)._parts
+    record = json.loads(JsonRows(batch, findings).lines([]).tobytes())
+    assert record["text"] == text
+    assert all(each["text"] == text[each["start"] : each["end"]] for each in record["statements"])
 
 
 def use(load, path):
@@ -95,6 +99,16 @@ def use(load, path):
         return
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError, TypeError):
         USES.get(type(model).__name__, repr)(model)
+
+
+def use_crf(model):
+    tokens = [["fan", "N"], ["is", "V"]] if model.templates else [{"word": "fan"}, {"word": "is"}]
+    return (
+        model.predict([tokens]),
+        model.predict_marginals([tokens]),
+        model.predict_single(tokens),
+        model.to_crfsuite(os.devnull),
+    )
 
 
 def container(content, scratch):

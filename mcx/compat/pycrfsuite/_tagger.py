@@ -1,6 +1,7 @@
 """python-crfsuite's `Tagger`."""
 
 import math
+import os
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -51,10 +52,10 @@ class Tagger:
     It remembers the last sequence, for `marginal` and `probability`. Threads may share one for ``tag(xseq)`` alone.
     """
 
-    _model: Stored | None = None
-    _single: SingleTagger | None = None
-    _items: ItemReader = _NO_ITEMS
-    _scored: _Scored | None = None
+    __model: Stored | None = None
+    __single: SingleTagger | None = None
+    __items: ItemReader = _NO_ITEMS
+    __scored: _Scored | None = None
 
     def open(self, name: StrPath) -> "closing[Self]":
         """Read a model file, which is not needed afterwards.
@@ -68,7 +69,7 @@ class Tagger:
         context manager
             It gives the tagger, and closes it in the end.
         """
-        return self._holding(read_crfsuite_model(name))
+        return self._holding(read_crfsuite_model(os.fsdecode(name)))
 
     def open_inmemory(self, value: bytes) -> "closing[Self]":
         """Read a model from memory.
@@ -87,7 +88,7 @@ class Tagger:
 
     def close(self) -> None:
         """Forget the model."""
-        self._model, self._single, self._items, self._scored = None, None, _NO_ITEMS, None
+        self.__model, self.__single, self.__items, self.__scored = None, None, _NO_ITEMS, None
 
     def labels(self) -> list[str]:
         """List the model's labels.
@@ -96,7 +97,7 @@ class Tagger:
         -------
         list of str
         """
-        return list(self._opened().labels)
+        return list(self._stored_model().labels)
 
     def set(self, xseq: Iterable[Any] | ItemReader) -> None:
         """Make a sequence the current one.
@@ -105,8 +106,8 @@ class Tagger:
         ----------
         xseq : list of tokens, or ItemSequence
         """
-        self._opened()
-        self._items = read_items(xseq)
+        self._stored_model()
+        self.__items = read_items(xseq)
 
     def tag(self, xseq: Iterable[Any] | ItemReader | None = None) -> list[str]:
         """Find the most probable labels.
@@ -120,10 +121,10 @@ class Tagger:
         -------
         list of str
         """
-        if self._single is None:
+        if self.__single is None:
             raise ValueError(_CLOSED)
-        items = self._items = self._items if xseq is None else read_items(xseq)
-        return self._single.tag(items)
+        items = self.__items = self.__items if xseq is None else read_items(xseq)
+        return self.__single.tag(items)
 
     def probability(self, yseq: Iterable[str]) -> float:
         """Say how probable a labelling of the current sequence is.
@@ -138,12 +139,12 @@ class Tagger:
         float
             0 if the sequence is empty.
         """
-        scored, labels = self._current(), list(yseq)
-        if not self._items.n_tokens:
+        scored, labels = self._scored_sequence(), list(yseq)
+        if not self.__items.n_tokens:
             return 0.0
-        if len(labels) != self._items.n_tokens:
+        if len(labels) != self.__items.n_tokens:
             raise ValueError(
-                f"the sequence has {self._items.n_tokens} tokens, but there are {len(labels)} labels"
+                f"the sequence has {self.__items.n_tokens} tokens, but there are {len(labels)} labels"
             )
         return scored.probability(np.array([self._number_of(label) for label in labels]))
 
@@ -161,12 +162,12 @@ class Tagger:
         float
             0 if the sequence is empty.
         """
-        scored = self._current()
-        if not self._items.n_tokens:
+        scored = self._scored_sequence()
+        if not self.__items.n_tokens:
             return 0.0
-        if not 0 <= pos < self._items.n_tokens:
-            raise ValueError(f"there is no token {pos} in a sequence of {self._items.n_tokens}")
-        return scored.marginals[pos][self._number_of(y)]
+        if not 0 <= pos < self.__items.n_tokens:
+            raise ValueError(f"there is no token {pos} in a sequence of {self.__items.n_tokens}")
+        return scored.marginals[int(pos)][self._number_of(y)]
 
     def info(self) -> ParsedDump:
         """Describe the model.
@@ -176,7 +177,7 @@ class Tagger:
         ParsedDump
             With `header`, `labels`, `attributes`, `transitions` and `state_features`.
         """
-        return describe(self._opened(RuntimeError))
+        return describe(self._stored_model(RuntimeError))
 
     def dump(self, filename: StrPath | None = None) -> None:
         """Write the model as text, as ``crfsuite dump`` does.
@@ -195,25 +196,25 @@ class Tagger:
 
     def _holding(self, model: Stored) -> "closing[Self]":
         self.close()
-        self._numbers = {label: number for number, label in enumerate(model.labels)}
-        self._model, self._single = (
+        self.__numbers = {label: number for number, label in enumerate(model.labels)}
+        self.__model, self.__single = (
             model,
             SingleTagger(model.attributes, model.weights, model.labels, MAX_MAGNITUDE),
         )
         return closing(self)
 
-    def _opened(self, error: type[Exception] = ValueError) -> Stored:
-        if self._model is None:
+    def _stored_model(self, error: type[Exception] = ValueError) -> Stored:
+        if self.__model is None:
             raise error(_CLOSED)
-        return self._model
+        return self.__model
 
-    def _current(self) -> _Scored:
-        if self._scored is None or self._scored.items is not self._items:
-            self._scored = _Scored(self._opened(), self._items)
-        return self._scored
+    def _scored_sequence(self) -> _Scored:
+        if self.__scored is None or self.__scored.items is not self.__items:
+            self.__scored = _Scored(self._stored_model(), self.__items)
+        return self.__scored
 
     def _number_of(self, label: Any) -> int:
         try:
-            return self._numbers[label if type(label) is str else as_label(label)]
+            return self.__numbers[label if type(label) is str else as_label(label)]
         except KeyError:
             raise RuntimeError(f"{label!r:.60} is not one of the model's labels") from None

@@ -1,5 +1,6 @@
 """python-crfsuite's `Trainer`."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -91,12 +92,12 @@ class BaseTrainer:
 
     verbose: Any = None
     n_jobs: int | None = -1
-    _parameters: Parameters
-    _data: _Data
+    __parameters: Parameters  # mangled, since the real class leaves every private name to its subclasses
+    __data: _Data
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         trainer = super().__new__(cls)  # a subclass need not call this class's __init__
-        trainer._parameters, trainer._data = Parameters("lbfgs"), _Data()
+        trainer.__parameters, trainer.__data = Parameters("lbfgs"), _Data()
         return trainer
 
     def __init__(
@@ -118,11 +119,11 @@ class BaseTrainer:
         group : int, default 0
             What `train` can hold out.
         """
-        self._data.add(read_items(xseq), [as_label(label) for label in yseq], int(group))
+        self.__data.add(read_items(xseq), [as_label(label) for label in yseq], int(group))
 
     def clear(self) -> None:
         """Forget the sequences."""
-        self._data = _Data()
+        self.__data = _Data()
 
     def select(self, algorithm: str, type: str = "crf1d") -> None:
         """Choose the algorithm. All parameters go back to its defaults.
@@ -134,7 +135,7 @@ class BaseTrainer:
         """
         if type != "crf1d":
             raise ValueError(f"the only type of model is 'crf1d', not {type!r}")
-        self._parameters = Parameters(algorithm_named(algorithm))
+        self.__parameters = Parameters(algorithm_named(algorithm))
 
     def train(self, model: StrPath, holdout: int = -1) -> None:
         """Train on the sequences so far, which stay.
@@ -150,9 +151,12 @@ class BaseTrainer:
         from mcx.crf.fitting import TRAINERS
         from mcx.crf.training import checked_examples
 
-        algorithm, settings = self._parameters.algorithm, self._parameters.settings(thread_count(self.n_jobs))
-        (sequences, labels), held_out = self._data.split(holdout)
-        attributes, classes = self._data.attributes, [*map(str, self._data.labels.numbers)]
+        algorithm, settings = (
+            self.__parameters.algorithm,
+            self.__parameters.settings(thread_count(self.n_jobs)),
+        )
+        (sequences, labels), held_out = self.__data.split(holdout)
+        attributes, classes = self.__data.attributes, [*map(str, self.__data.labels.numbers)]
         self._before_train()
         log = LogWriter(self.message, algorithm, self.get_params(), classes, held_out)
         log.start(holdout)
@@ -168,7 +172,7 @@ class BaseTrainer:
             )
         if model:
             # In place, since programs hand over the name of a temporary file that they hold open.
-            Path(model).write_bytes(crfsuite_bytes(classes, attributes, weights))
+            Path(os.fsdecode(model)).write_bytes(crfsuite_bytes(classes, attributes, weights))
             log.stored(weights)
 
     def message(self, message: str) -> None:
@@ -188,7 +192,7 @@ class BaseTrainer:
         -------
         list of str
         """
-        return list(self._parameters.values)
+        return list(self.__parameters.values)
 
     def get(self, name: str) -> Any:
         """Read a parameter.
@@ -201,7 +205,7 @@ class BaseTrainer:
         -------
         float, int, bool or str
         """
-        return self._parameters.values[self._parameters.known(name)]
+        return self.__parameters.values[self.__parameters.known(name)]
 
     def set(self, name: str, value: Any) -> None:
         """Change a parameter.
@@ -213,7 +217,7 @@ class BaseTrainer:
         value
             A number may be given as a string.
         """
-        self._parameters.set(name, value)
+        self.__parameters.set(name, value)
 
     def get_params(self) -> dict[str, Any]:
         """Read all the parameters.
@@ -222,7 +226,7 @@ class BaseTrainer:
         -------
         dict
         """
-        return dict(self._parameters.values)
+        return dict(self.__parameters.values)
 
     def set_params(self, params: Mapping[str, Any]) -> None:
         """Change several parameters.
@@ -246,7 +250,7 @@ class BaseTrainer:
         -------
         str
         """
-        return HELP[self._parameters.known(name)]
+        return HELP[self.__parameters.known(name)]
 
     def _before_train(self) -> None:
         """Subclasses prepare for the log here."""
@@ -256,7 +260,7 @@ class Trainer(BaseTrainer):
     """A `BaseTrainer` that parses its log into `logparser`.
 
     If `verbose`, it gives each part of the log to one of its ``on_`` methods, which print it unless a subclass has
-    its own. `on_featgen_progress` also gets the percentage, and `on_iteration` the iteration's dict.
+    its own.
 
     Parameters
     ----------
@@ -275,16 +279,34 @@ class Trainer(BaseTrainer):
             extras = {"featgen_progress": [parser.featgen_percent], "iteration": [parser.last_iteration]}
             getattr(self, f"on_{event}")(parser.last_log, *extras.get(event, []))
 
-    def _show(self, log: str, *details: Any) -> None:
+    def on_start(self, log: str) -> None:
         """Print a part of the log.
 
         Parameters
         ----------
         log : str
-        *details
-            The percentage, or the iteration's dict, for the two events that have one.
         """
         print(log, end="")
 
-    on_start = on_featgen_progress = on_featgen_end = on_prepared = on_prepare_error = _show
-    on_iteration = on_optimization_end = on_end = _show
+    def on_featgen_progress(self, log: str, percent: int) -> None:
+        """Print a mark of progress.
+
+        Parameters
+        ----------
+        log : str
+        percent : int
+        """
+        print(log, end="")
+
+    def on_iteration(self, log: str, info: dict[str, Any]) -> None:
+        """Print an iteration's part of the log.
+
+        Parameters
+        ----------
+        log : str
+        info : dict
+            Its figures, as in ``logparser.iterations``.
+        """
+        print(log, end="")
+
+    on_featgen_end = on_prepared = on_prepare_error = on_optimization_end = on_end = on_start

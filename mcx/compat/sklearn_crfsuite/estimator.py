@@ -101,13 +101,18 @@ class CRF(BaseEstimator):
         """
         if (X_dev is None) != (y_dev is None):
             raise ValueError("pass both X_dev and y_dev, or neither")
-        trainer = self._get_trainer()
+        trainer, has_tokens = self._get_trainer(), False
         for group, (sequences, labels, name) in enumerate([(X, y, "y"), (X_dev, y_dev, "y_dev")]):
-            for index, pair in enumerate(() if sequences is None else in_step(sequences, labels, name)):
+            for index, (xseq, yseq) in enumerate(
+                () if sequences is None else in_step(sequences, labels, name)
+            ):
                 try:
-                    trainer.append(*pair, group)
+                    trainer.append(xseq, own := list(yseq), group)
+                    has_tokens |= bool(own) and group == 0
                 except ValueError as error:
                     raise ValueError(f"{name.replace('y', 'X')}[{index}]: {error}") from None
+        if not has_tokens:
+            raise ValueError("there is nothing to train on: no sequence has a token")
         file = (
             FileResource(None, self.modelfile.keep_tempfiles, ".crfsuite", "model")
             if self.modelfile.auto
@@ -178,7 +183,7 @@ class CRF(BaseEstimator):
         tagger = self._opened()
         tagger.set(xseq)
         labels = tagger.labels()
-        return [dict(zip(labels, row, strict=True)) for row in tagger._current().marginals]
+        return [dict(zip(labels, row, strict=True)) for row in tagger._scored_sequence().marginals]
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """Give the share of tokens whose label is right.
@@ -208,16 +213,16 @@ class CRF(BaseEstimator):
     @property
     def size_(self) -> int | None:
         """The bytes of the model's file."""
-        return None if self.tagger_ is None else self.tagger_._opened().header.size
+        return None if self.tagger_ is None else self.tagger_._stored_model().header.size
 
     @property
     def num_attributes_(self) -> int | None:
-        return None if self.tagger_ is None else len(self.tagger_._opened().attributes)
+        return None if self.tagger_ is None else len(self.tagger_._stored_model().attributes)
 
     @property
     def attributes_(self) -> list[str] | None:
         """The names of the attributes that have a weight."""
-        return None if self.tagger_ is None else self.tagger_._opened().attributes.tolist()
+        return None if self.tagger_ is None else self.tagger_._stored_model().attributes.tolist()
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float] | None:

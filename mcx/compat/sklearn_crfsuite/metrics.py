@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from mcx.compat.sklearn_crfsuite.utils import flatten  # noqa: F401  programs import it from here too
 from mcx.crf.labels import in_step
 from mcx.evaluation.sequences import (
     flat_accuracy_score,
