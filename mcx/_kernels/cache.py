@@ -17,7 +17,7 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core.caching import CompileResultCacheImpl, NullCache, UserProvidedCacheLocator
+from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -41,7 +41,8 @@ class KernelCache(NullCache):
             self._storage.__init__(function)
             self.folder = Path(self._storage.locator.get_cache_path())
         # The preferred folder is read even where it cannot be written, as in an image that `mcx compile` filled.
-        given, part = numba.config.CACHE_DIR, UserProvidedCacheLocator.get_suitable_cache_subpath(str(source))
+        naming = CompileResultCacheImpl._locator_classes[0]
+        given, part = numba.config.CACHE_DIR, naming.get_suitable_cache_subpath(str(source))
         preferred = Path(given, part) if given else source.with_name("__pycache__")
         self._readable = list(dict.fromkeys([preferred, self.folder or preferred]))
 
