@@ -1,6 +1,7 @@
 """Each benchmark times mcx under pytest-benchmark, times its peer in the same run, and records figures."""
 
 import os
+import sys
 import time
 from collections import deque
 from functools import partial
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
+
+sys.path.append(str(Path(__file__).parent))  # for `peers`, since pytest imports by file
 
 ROUNDS = 5  # for mcx and its peer alike, so that the first call of each is its warm-up
 SPACY_BATCHES = (16, 64, 256, 1000)  # texts
@@ -61,6 +64,17 @@ def timed(benchmark):
     def run(function, rounds=ROUNDS):
         result = benchmark.pedantic(function, rounds=rounds)
         return benchmark.stats.stats.min, result
+
+    return run
+
+
+@pytest.fixture
+def in_turns(timed, seconds):
+    """Time mcx and its peer by turns, so that short runs meet the same noise. Returns the best of each."""
+
+    def run(ours, theirs, rounds=ROUNDS):
+        _, turns = timed(lambda: [(seconds(ours, 1), seconds(theirs, 1)) for _ in range(rounds)], rounds=1)
+        return tuple(map(min, zip(*turns, strict=True)))
 
     return run
 

@@ -145,6 +145,7 @@ def test_one_review_a_call(reviews, timed, seconds, record, way):
     each = timed(lambda: [analyze([text])[0] for text in singles], rounds=3)[0] / len(singles)
     in_bulk = seconds(lambda: list(analyze(bulk)), rounds=3) / len(bulk)
     detail = f"{each * 1e3:.1f} ms, against {in_bulk * 1e3:.2f} ms each among {len(bulk):,}; one thread"
+    detail += "; the bulk call also adapts and finds themes" * (way == "mcx.analyze")
     record(
         f"One review a call by `{way}`, of the bulk rate",
         100 * in_bulk / each,

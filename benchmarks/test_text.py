@@ -39,10 +39,13 @@ def scipy_cooccurrence(weights):
 
 
 @pytest.mark.parametrize(("longest", "threads", "target"), [(1, 1, 12), (1, 2, 20), (2, 1, 10), (2, 2, 16)])
-def test_vectorizer(texts, timed, seconds, record, longest, threads, target):
+def test_vectorizer(texts, in_turns, record, longest, threads, target):
     rounds = 10 if longest == 1 else 3
-    ours, _ = timed(lambda: mcx.Vectorizer((1, longest), n_jobs=threads).fit_transform(texts), rounds)
-    theirs = seconds(lambda: CountVectorizer(ngram_range=(1, longest)).fit_transform(texts), rounds)
+    ours, theirs = in_turns(
+        lambda: mcx.Vectorizer((1, longest), n_jobs=threads).fit_transform(texts),
+        lambda: CountVectorizer(ngram_range=(1, longest)).fit_transform(texts),
+        rounds,
+    )
     name = f"Vectorizer, {'1–2 grams' if longest == 2 else 'unigrams'}, {threads} thread(s)"
     record(
         name,
@@ -55,10 +58,12 @@ def test_vectorizer(texts, timed, seconds, record, longest, threads, target):
 
 @pytest.mark.parametrize(("threads", "target"), [(1, 3), (2, 3.5)])
 @pytest.mark.parametrize("terms", [250, 5000, None])
-def test_cooccurrence(counts, timed, seconds, record, terms, threads, target):
+def test_cooccurrence(counts, in_turns, record, terms, threads, target):
     weights, rounds = commonest(counts, terms), 15 if terms == 250 else 3
-    ours, result = timed(lambda: mcx.cooccurrence(weights, n_jobs=threads), rounds)
-    theirs = seconds(lambda: scipy_cooccurrence(weights), rounds)
+    result = mcx.cooccurrence(weights, n_jobs=threads)
+    ours, theirs = in_turns(
+        lambda: mcx.cooccurrence(weights, n_jobs=threads), lambda: scipy_cooccurrence(weights), rounds
+    )
     assert (result != scipy_cooccurrence(weights)).nnz == 0
     name = f"Co-occurrence, {weights.shape[1]:,} terms, {threads} thread(s)"
     record(name, theirs / ours, at_least=target, peer="scipy", detail=f"{ours:.3f} s against {theirs:.3f} s")
@@ -66,13 +71,15 @@ def test_cooccurrence(counts, timed, seconds, record, terms, threads, target):
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("terms", [250, 5000, None])
-def test_cooccurrence_against_graphblas(counts, timed, seconds, record, terms, threads):
+def test_cooccurrence_against_graphblas(counts, in_turns, record, terms, threads):
     """Its matrix is ready in its own format, and it keeps the diagonal."""
     graphblas = pytest.importorskip("graphblas")
     weights, rounds = commonest(counts, terms), 15 if terms == 250 else 3
     matrix, graphblas.ss.config["nthreads"] = graphblas.io.from_scipy_sparse(weights), threads
-    ours, result = timed(lambda: mcx.cooccurrence(weights, n_jobs=threads), rounds)
-    theirs = seconds(lambda: matrix.T.mxm(matrix).new().wait(), rounds)
+    result = mcx.cooccurrence(weights, n_jobs=threads)
+    ours, theirs = in_turns(
+        lambda: mcx.cooccurrence(weights, n_jobs=threads), lambda: matrix.T.mxm(matrix).new().wait(), rounds
+    )
     assert matrix.T.mxm(matrix).new().nvals == result.nnz + weights.shape[1]
     name = f"Co-occurrence against GraphBLAS, {weights.shape[1]:,} terms, {threads} thread(s) each"
     record(name, theirs / ours, peer="suitesparse-graphblas", detail=f"{ours:.3f} s against {theirs:.3f} s")
@@ -80,15 +87,19 @@ def test_cooccurrence_against_graphblas(counts, timed, seconds, record, terms, t
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("terms", [250, 5000, None])
-def test_upper_triangle_against_mkl(counts, timed, seconds, record, terms, threads):
+def test_upper_triangle_against_mkl(counts, in_turns, record, terms, threads):
     """MKL keeps the diagonal, and leaves its indices unsorted."""
     for library in Path(sys.prefix).glob("lib/libmkl_rt.so*"):  # pip puts it where the loader does not look
         os.environ.setdefault("MKL_RT", str(library))
     mkl = pytest.importorskip("sparse_dot_mkl")
     mkl.mkl_set_num_threads(threads)
     weights, rounds = csr_matrix(commonest(counts, terms)), 15 if terms == 250 else 5
-    ours, result = timed(lambda: mcx.cooccurrence(weights, upper=True, n_jobs=threads), rounds)
-    theirs = seconds(lambda: mkl.gram_matrix_mkl(weights), rounds)
+    result = mcx.cooccurrence(weights, upper=True, n_jobs=threads)
+    ours, theirs = in_turns(
+        lambda: mcx.cooccurrence(weights, upper=True, n_jobs=threads),
+        lambda: mkl.gram_matrix_mkl(weights),
+        rounds,
+    )
     assert (result != triu(mkl.gram_matrix_mkl(weights), 1)).nnz == 0
     name = f"Upper triangle against MKL, {weights.shape[1]:,} terms, {threads} thread(s) each"
     record(name, theirs / ours, at_least=2, peer="mkl", detail=f"{ours:.3f} s against {theirs:.3f} s")
