@@ -18,9 +18,8 @@ from mcx._errors import ModelFileError
 from mcx._files import replacing
 from mcx._types import Array, StrPath
 
-FORMAT_VERSION = (
-    2  # 2 adds fields and classes that release 1.0 would pass over; whatever 1 lacks has a default
-)
+# Version 2 adds fields and classes that release 1.0 would pass over. Whatever version 1 lacks has a default.
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MAX_NESTING = 32
 # A file may unpack to the larger of these two. `save` stops compressing before it would exceed them.

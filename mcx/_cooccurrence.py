@@ -80,7 +80,7 @@ def cooccurrence(
     terms = np.arange(rows.width)
     if not mirrored:
         return rows.stacked(terms, n_jobs)
-    rows.expected_cells(terms, final_copies=2)
+    rows.expected_cells(terms, final_copies=2)  # for its refusal: the triangle is held, and then the whole
     return _mirror(map_blocks(rows.block, rows.cut(terms), n_jobs), rows.width, n_jobs)
 
 
@@ -163,7 +163,7 @@ class _Rows:
         return np.empty(cells, dtype=np.int32), np.empty(cells, dtype=self.dtype)
 
     def expected_cells(self, terms: Array, final_copies: int) -> int:
-        """A ceiling on the rows' cells or, if that would not fit in memory, an estimate that does."""
+        """A ceiling on the rows' cells or, if that would not fit in memory, an estimate that does; or MemoryError."""
         ceilings = bounds_of(self.ceilings[terms])
         cell = self.dtype.itemsize + np.dtype(index_type(final_copies * ceilings[-1])).itemsize
         free = free_memory()

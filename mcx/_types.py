@@ -227,6 +227,11 @@ def owners_of(bounds: Array) -> Array:
     return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
 
 
+def runs_in(ids: Array) -> Array:
+    """The bounds of the runs of equal ids, none of which is -1. No ids give no bounds."""
+    return np.flatnonzero(np.diff(ids, prepend=-1, append=-1))
+
+
 def items_in(starts: Array, lengths: Array) -> tuple[Array, Array]:
     """The indices of all the runs in a row, and the bounds of each run among them."""
     bounds = bounds_of(lengths)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mcx._ext.tables import StringTable
-from mcx._types import KINDS, POLARITIES, Array, StatementTable, owners_of
+from mcx._types import KINDS, POLARITIES, Array, StatementTable, owners_of, runs_in
 from mcx.analysis.batches import Batch, Findings, is_blank
 from mcx.analysis.naming import LONGEST_PHRASE, Groups, Namer, tidy
 from mcx.analysis.quotes import BestQuotes, cut_quote, merits
@@ -65,7 +65,7 @@ class Summarizer:
         # The best come first and raise the floor, so that few of the others are cut from their texts.
         rows = np.flatnonzero((table.polarities == NEGATIVE) | (table.polarities == POSITIVE))
         rows = rows[np.lexsort((-worth[rows], side_ids[rows]))]
-        bounds = np.flatnonzero(np.diff(side_ids[rows], prepend=-1, append=-1)).tolist()
+        bounds = runs_in(side_ids[rows]).tolist()
         spans = np.hstack([table.sentences, table.targets, table.expressions])
         indices, values, texts = rows.tolist(), worth[rows].tolist(), owners[rows].tolist()
         for first, end in pairwise(bounds):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcx._types import KINDS, Array, owners_of
+from mcx._types import KINDS, Array, owners_of, runs_in
 from mcx.analysis.batches import Batch, Findings
 from mcx.tables.cells import as_label
 from mcx.text.sections import column_at
@@ -59,14 +59,14 @@ class Evidence:
         # Each review's statements of one cell, the clearest first; and the reviews in the order of those.
         reviews = cells[order] << 32 | owners[order]
         together = np.argsort(reviews, kind="stable")
-        runs = np.flatnonzero(np.diff(reviews[together], prepend=-1, append=-1))
+        runs = runs_in(reviews[together])
         spans, ranking = table.spans[statements[order[together]]], np.argsort(together[runs[:-1]])
         leading, parts = (
             order[together[runs[ranking]]],
             np.stack([runs[:-1], runs[1:]], axis=1)[ranking].tolist(),
         )
         values, texts = merits[leading].tolist(), owners[leading].tolist()
-        for first, end in pairwise(np.flatnonzero(np.diff(cells[leading], prepend=-1, append=-1)).tolist()):
+        for first, end in pairwise(runs_in(cells[leading]).tolist()):
             theme, kind = divmod(int(cells[leading[first]]), len(KINDS))
             kept = self.exhibits.setdefault((names[theme], KINDS[kind]), [])
             floor = kept[-1].merit if len(kept) >= most else -np.inf
