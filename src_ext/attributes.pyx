@@ -10,7 +10,7 @@ from libc.string cimport memchr, memcpy
 cimport cython
 
 from mcx._ext.tables cimport (
-    Strings, StringTable, find_keyed, home, insert_string, prefetch, prefetch_key, string_at, string_key,
+    Strings, StringTable, add_string, id_of, likely_entry, prefetch, prefetch_key, string_at, string_key,
     string_length,
 )
 
@@ -88,10 +88,6 @@ cdef bytes _as_bytes(text):
     if not isinstance(text, str):
         raise ValueError(f"expected a string, but found {text!r:.60}")
     return text.encode("utf-8", "surrogatepass")
-
-
-cdef inline int32_t likely_entry(const Strings* table, uint64_t key) noexcept nogil:
-    return max(table.index.slots[home(&table.index, key)].number - 1, 0)
 
 
 cdef inline int64_t begin(ItemReader reader, int64_t prefix, int64_t prefix_length) except -1:
@@ -289,11 +285,7 @@ cdef class ItemReader:
                         prefetch(table.strings.offsets + found)
                         found = likely_entry(&table.strings, entries[at + LOOKAHEAD // 4].key)
                         prefetch(string_at(&table.strings, found))
-                    found = find_keyed(
-                        &table.strings, text + entries[at].start, entries[at].length, entries[at].key
-                    )
-                    if found < 0 and grow:
-                        found = insert_string(&table.strings, text + entries[at].start, entries[at].length)
+                    found = id_of(&table.strings, text + entries[at].start, entries[at].length, entries[at].key, grow)
                     if found >= 0 and (grow or entries[at].value != 0):
                         ids[filled] = found
                         if valued:
@@ -351,9 +343,8 @@ def unpack(const uint8_t[::1] text, const int64_t[::1] lengths):
         length = lengths[entry]
         if not 0 <= length <= text.shape[0] - start or (length and name[start] & 0xC0 == 0x80):
             raise ValueError("an attribute's name is cut short")
-        if find_keyed(&table.strings, name + start, length, string_key(name + start, length)) >= 0:
+        if add_string(&table.strings, name + start, length) != entry:
             raise ValueError("an attribute is listed twice")
-        insert_string(&table.strings, name + start, length)
         start += length
     (<const char*>name)[:start].decode("utf-8", "surrogatepass")  # raises unless every name is text
     return table

@@ -3,15 +3,12 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from mcx._ext.ordered_set cimport OrderedSet, drain, empty_set, insert, set_words
-from mcx._ext.tables cimport KeyTable, add_key, combine, find_key, prefetch_key
+from mcx._ext.tables cimport LOOKAHEAD, KeyTable, add_key, combine, find_key, prefetch_key
 
 import numpy as np
 
 cpdef enum:
     SKIPPED = -2  # a stop word or the like: n-grams close up around it
-
-cdef enum:
-    LOOKAHEAD = 16
 
 
 def keep_units(const int32_t[::1] ids, const int64_t[::1] bounds, const int32_t[::1] unit_of):
@@ -116,14 +113,12 @@ def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
 
 def count_rows(const int32_t[:, ::1] columns, const int64_t[::1] bounds, int64_t width):
     """Count each text's columns, ignoring -1. Returns row lengths, ascending indices and counts."""
-    cdef Py_ssize_t text, order, count = bounds.shape[0] - 1
+    cdef Py_ssize_t text, order, count = bounds.shape[0] - 1, room = columns.shape[0] * columns.shape[1] + 1
     cdef int64_t at, filled = 0
     cdef int32_t column
-    length_array = np.empty(count, dtype=np.int64)
-    cell_array = np.empty((2, columns.shape[0] * columns.shape[1] + 1), dtype=np.int32)
-    cdef int64_t[::1] lengths = length_array
-    cdef int32_t[:, ::1] cells = cell_array
-    cdef int32_t[::1] tally = np.zeros(width, dtype=np.int32)
+    results = np.empty(count, dtype=np.int64), np.empty(room, dtype=np.int32), np.empty(room, dtype=np.int64)
+    cdef int64_t[::1] lengths = results[0], counts = results[2]
+    cdef int32_t[::1] indices = results[1], tally = np.zeros(width, dtype=np.int32)
     cdef uint64_t[::1] words = np.zeros(set_words(width), dtype=np.uint64)
     cdef OrderedSet seen = empty_set(&words[0], width)
     with nogil:
@@ -134,8 +129,8 @@ def count_rows(const int32_t[:, ::1] columns, const int64_t[::1] bounds, int64_t
                     if column >= 0:
                         tally[column] += 1
                         insert(&seen, column)
-            lengths[text] = drain(&seen, &cells[0, filled])
+            lengths[text] = drain(&seen, &indices[filled])
             for at in range(filled, filled + lengths[text]):
-                cells[1, at], tally[cells[0, at]] = tally[cells[0, at]], 0
+                counts[at], tally[indices[at]] = tally[indices[at]], 0
             filled += lengths[text]
-    return length_array, cell_array[0, :filled], cell_array[1, :filled]
+    return results[0], results[1][:filled], results[2][:filled]

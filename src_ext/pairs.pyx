@@ -3,7 +3,8 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from mcx._ext.ordered_set cimport OrderedSet, drain, empty_set, insert, set_words
+from mcx._ext.ordered_set cimport OrderedSet, drain, drain_range, empty_set, insert, mark, set_words
+from mcx._ext.tables cimport prefetch
 
 import numpy as np
 
@@ -17,7 +18,9 @@ ctypedef fused Index:
 
 cdef enum:
     ABREAST = 4
-    SCAN_RATIO = 2  # a row with a product per this many columns is cheaper to scan than to track
+    AHEAD = 4  # occurrences whose documents are fetched before they are needed
+    SCANNED_PRODUCTS = 1  # with so many products for each column, a row's sums are scanned
+    MARKED_COLUMNS = 256  # and with one for so many columns, its bitmap
 
 
 cdef struct Occurrence:  # one term in one document
@@ -38,7 +41,7 @@ cdef class Pairs:
     cdef int64_t[::1] term_bounds
     cdef int64_t width
     cdef bint upper
-    cdef readonly object products  # per term: how many products its row takes
+    cdef int64_t[::1] row_products  # per term: how many products its row takes
 
     def __init__(
         self, const int64_t[::1] indptr, const int32_t[::1] terms, const double[::1] weights, int64_t width,
@@ -47,8 +50,7 @@ cdef class Pairs:
         self.terms, self.weights, self.width, self.upper = terms, weights, width, upper
         self.occurrences = np.empty(terms.shape[0], dtype=OCCURRENCE)
         self.term_bounds = np.zeros(width + 2, dtype=np.int64)
-        self.products = np.zeros(width, dtype=np.int64)
-        cdef int64_t[::1] products = self.products
+        self.row_products = np.zeros(width, dtype=np.int64)
         cdef int64_t* bounds = &self.term_bounds[0]
         cdef int64_t document, cell, term
         cdef Occurrence found
@@ -63,54 +65,71 @@ cdef class Pairs:
                     found.before = 0 if upper else cell - indptr[document]
                     self.occurrences[bounds[terms[cell] + 1]] = found
                     bounds[terms[cell] + 1] += 1
-                    products[terms[cell]] += found.before + found.after
+                    self.row_products[terms[cell]] += found.before + found.after
 
-    cdef int64_t row(
-        self, int64_t term, bint scan, double* sums, const OrderedSet* touched, int32_t* columns
-    ) noexcept nogil:
-        """Add the term's products to `sums`, and list the columns that may be non-zero, in order."""
+    @property
+    def products(self):
+        return np.asarray(self.row_products)
+
+    cdef int64_t row(self, int64_t term, double* sums, const OrderedSet* touched, int32_t* columns) noexcept nogil:
+        """Add the term's products to `sums`, and list the columns that may be non-zero, in order.
+
+        The fewer its products, the more it pays to note where they fall.
+        """
         cdef const int32_t* terms = &self.terms[0]
         cdef const double* weights = &self.weights[0]
-        cdef int64_t at, cell, count = 0
+        cdef int64_t at, cell, stop, count = 0, first = term + 1 if self.upper else 0
+        cdef bint scans = self.row_products[term] >= SCANNED_PRODUCTS * (self.width - first)
+        cdef bint marks = self.row_products[term] * MARKED_COLUMNS >= self.width - first
+        cdef bint alone = self.term_bounds[term] + 1 == self.term_bounds[term + 1]
         cdef Occurrence found
         cdef double weight
         for at in range(self.term_bounds[term], self.term_bounds[term + 1]):
+            if at + AHEAD < self.occurrences.shape[0]:
+                prefetch(terms + self.occurrences[at + AHEAD].cell)
+                prefetch(weights + self.occurrences[at + AHEAD].cell)
             found = self.occurrences[at]
             weight = weights[found.cell]
-            if scan:
+            stop = found.cell + 1 + found.after
+            if scans:
                 add_products(sums, terms, weights, weight, found.cell - found.before, found.cell)
-                add_products(sums, terms, weights, weight, found.cell + 1, found.cell + 1 + found.after)
+                add_products(sums, terms, weights, weight, found.cell + 1, stop)
                 continue
-            for cell in range(found.cell - found.before, found.cell + 1 + found.after):
-                if cell != found.cell:
-                    sums[terms[cell]] += weight * weights[cell]
+            for cell in range(found.cell - found.before, stop):
+                if cell == found.cell:
+                    continue
+                sums[terms[cell]] += weight * weights[cell]
+                if alone:
+                    columns[count] = terms[cell]
+                    count += 1
+                elif marks:
+                    mark(touched, terms[cell])
+                else:
                     insert(touched, terms[cell])
-        if not scan:
-            return drain(touched, columns)
-        for at in range(term + 1 if self.upper else 0, self.width):
-            columns[count] = at
-            count += sums[at] != 0
+        if scans:
+            for at in range(first, self.width):
+                columns[count] = at
+                count += sums[at] != 0
+        elif not alone:
+            count = drain_range(touched, first, self.width, columns) if marks else drain(touched, columns)
         return count
 
     def rows(self, const int64_t[::1] wanted, int64_t top_k, int32_t[::1] indices, Real[::1] data):
         """Write the wanted rows' non-zeros, or their `top_k` largest, and return the rows' lengths."""
         result = np.zeros(wanted.shape[0], dtype=np.int64)
         cdef int64_t[::1] lengths = result
-        cdef const int64_t[::1] products = self.products
         cdef double[::1] sums = np.zeros(self.width + 1), heap = np.empty(min(top_k, self.width) + 1)
         cdef int32_t[::1] columns = np.empty(self.width + 1, dtype=np.int32)
         cdef uint64_t[::1] words = np.zeros(set_words(self.width), dtype=np.uint64)
         cdef OrderedSet touched = empty_set(&words[0], self.width)
         cdef int64_t i, at, term, count, start, filled = 0
-        cdef bint scan
         cdef Real value
         with nogil:
             for i in range(wanted.shape[0]):
                 term, start = wanted[i], filled
-                if products[term] == 0:
+                if self.row_products[term] == 0:
                     continue
-                scan = products[term] * SCAN_RATIO >= self.width - self.upper * term
-                count = self.row(term, scan, &sums[0], &touched, &columns[0])
+                count = self.row(term, &sums[0], &touched, &columns[0])
                 if count > top_k:
                     keep_largest(&sums[0], &columns[0], count, &heap[0], top_k)
                 for at in range(count):

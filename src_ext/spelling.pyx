@@ -5,7 +5,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from mcx._ext.characters cimport (
     DIGIT, EMOJI, FLAG, IDEOGRAPH, LOWER, MARK, UPPER, facts, put_utf8, take_utf8,
 )
-from mcx._ext.tables cimport Strings, StringTable, add_string, string_at, string_key, string_length
+from mcx._ext.tables cimport (
+    LOOKAHEAD, Strings, StringTable, add_string, id_of, prefetch_key, string_at, string_key, string_length,
+)
 
 import numpy as np
 
@@ -14,12 +16,22 @@ cdef enum:
     WORD_KIND, NUMBER_KIND, EMOJI_KIND, PUNCTUATION_KIND
 
 
+cdef inline bint is_plain_lower(const uint8_t* text, int64_t length) noexcept nogil:
+    cdef int64_t at
+    for at in range(length):
+        if text[at] >= 128 or c"A" <= text[at] <= c"Z":
+            return False
+    return True
+
+
 def fold_case(StringTable words):
     """Return the distinct lower-case forms, and each word's id among them."""
     cdef StringTable folded = StringTable(room=len(words))
     cdef Strings* table = &words.strings
+    cdef const uint64_t[::1] keys = words.keys()
+    cdef const uint8_t* text
     cdef int32_t word
-    cdef int64_t at, size, longest = 0
+    cdef int64_t at, size, length, longest = 0
     for word in range(table.index.count):
         longest = max(longest, string_length(table, word))
     cdef uint8_t[::1] spelling = np.empty(2 * longest + 1, dtype=np.uint8)  # a lower case can take more bytes
@@ -27,9 +39,15 @@ def fold_case(StringTable words):
     cdef int32_t[::1] ids = result
     with nogil:
         for word in range(table.index.count):
+            if word + LOOKAHEAD < table.index.count:
+                prefetch_key(&folded.strings.index, keys[word + LOOKAHEAD])
+            text, length = string_at(table, word), string_length(table, word)
+            if is_plain_lower(text, length):
+                ids[word] = id_of(&folded.strings, text, length, keys[word], True)
+                continue
             at = size = 0
-            while at < string_length(table, word):
-                size += put_utf8(&spelling[size], facts(take_utf8(string_at(table, word), &at)) >> 8)
+            while at < length:
+                size += put_utf8(&spelling[size], facts(take_utf8(text, &at)) >> 8)
             ids[word] = add_string(&folded.strings, &spelling[0], size)
     return folded, result
 
@@ -116,4 +134,23 @@ def shapes(StringTable words):
                 if kind != MARK and kind != key & 0xFF:
                     key = key << 8 | kind
             keys[word] = key
+    return result
+
+
+def add_spans(StringTable phrases, const int32_t[::1] codes, const int64_t[:, ::1] spans):
+    """Return the id in `phrases` of each span of code points, giving new ones the next ids."""
+    cdef int64_t row, at, size, longest = 0
+    for row in range(spans.shape[0]):
+        if not 0 <= spans[row, 0] <= spans[row, 1] <= codes.shape[0]:
+            raise IndexError(f"span {row} lies outside the text")
+        longest = max(longest, spans[row, 1] - spans[row, 0])
+    cdef uint8_t[::1] spelling = np.empty(4 * longest + 1, dtype=np.uint8)
+    result = np.empty(spans.shape[0], dtype=np.int32)
+    cdef int32_t[::1] ids = result
+    with nogil:
+        for row in range(spans.shape[0]):
+            size = 0
+            for at in range(spans[row, 0], spans[row, 1]):
+                size += put_utf8(&spelling[size], codes[at])
+            ids[row] = add_string(&phrases.strings, &spelling[0], size)
     return result

@@ -11,6 +11,7 @@ cdef extern from "intrinsics.h" nogil:
 
 cdef enum:
     SHORT = 7  # a string of up to this many bytes is its own key
+    LOOKAHEAD = 16  # keys whose slots are fetched before they are needed
 
 
 cdef struct Slot:
@@ -41,7 +42,7 @@ cdef class StringTable:
 
 
 cdef int32_t insert_key(Index* index, uint64_t key) except -1 nogil
-cdef int32_t insert_string(Strings* table, const uint8_t* text, int64_t length) except -1 nogil
+cdef int32_t insert_string(Strings* table, const uint8_t* text, int64_t length, uint64_t key) except -1 nogil
 
 
 cdef inline uint64_t combine(uint64_t key, uint64_t value) noexcept nogil:
@@ -92,6 +93,18 @@ cdef inline const uint8_t* string_at(const Strings* table, int32_t entry) noexce
     return table.content + table.offsets[entry]
 
 
+cdef inline int32_t likely_entry(const Strings* table, uint64_t key) noexcept nogil:
+    # The entry in the key's home slot, or 0: a guess at what to prefetch.
+    return max(table.index.slots[home(&table.index, key)].number - 1, 0)
+
+
+cdef inline bint same_bytes(const uint8_t* one, const uint8_t* other, int64_t length) noexcept nogil:
+    # For eight bytes or more. Two loads, which may overlap, cover nearly every word.
+    if length > 16:
+        return memcmp(one, other, length) == 0
+    return (load_little(one) == load_little(other)) & (load_little(one + length - 8) == load_little(other + length - 8))
+
+
 cdef inline int32_t find_string(const Strings* table, const uint8_t* text, int64_t length) noexcept nogil:
     return find_keyed(table, text, length, string_key(text, length))
 
@@ -108,11 +121,17 @@ cdef inline int32_t find_keyed(
         if table.index.slots[at].key == key:
             if length <= SHORT:
                 return entry
-            if string_length(table, entry) == length and memcmp(string_at(table, entry), text, length) == 0:
+            if string_length(table, entry) == length and same_bytes(string_at(table, entry), text, length):
                 return entry
         at = (at + 1) & table.index.mask
 
 
+cdef inline int32_t id_of(
+    Strings* table, const uint8_t* text, int64_t length, uint64_t key, bint grow
+) except -2 nogil:
+    cdef int32_t found = find_keyed(table, text, length, key)
+    return insert_string(table, text, length, key) if grow and found < 0 else found
+
+
 cdef inline int32_t add_string(Strings* table, const uint8_t* text, int64_t length) except -1 nogil:
-    cdef int32_t found = find_string(table, text, length)
-    return found if found >= 0 else insert_string(table, text, length)
+    return id_of(table, text, length, string_key(text, length), True)

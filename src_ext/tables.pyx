@@ -9,7 +9,6 @@ import numpy as np
 
 cdef enum:
     FIRST_BITS = 8
-    LOOKAHEAD = 16
 
 
 cdef int out_of_memory() except -1 with gil:
@@ -64,14 +63,14 @@ cdef void* resized(void* memory, int64_t size) except NULL nogil:
     return memory
 
 
-cdef int32_t insert_string(Strings* table, const uint8_t* text, int64_t length) except -1 nogil:
+cdef int32_t insert_string(Strings* table, const uint8_t* text, int64_t length, uint64_t key) except -1 nogil:
     cdef int64_t used = table.offsets[table.index.count]
     if used + length > table.content_capacity:
         table.content = <uint8_t*>resized(table.content, 2 * (used + length))
         table.content_capacity = 2 * (used + length)
     if is_full(&table.index):  # the index is about to double, and the offsets follow it
         table.offsets = <int64_t*>resized(table.offsets, (table.index.mask + 2) * sizeof(int64_t))
-    cdef int32_t entry = insert_key(&table.index, string_key(text, length))
+    cdef int32_t entry = insert_key(&table.index, key)
     memcpy(table.content + used, text, length)
     table.offsets[entry + 1] = used + length
     return entry
@@ -208,10 +207,15 @@ cdef class StringTable:
         """Return a table of just these distinct ids' strings, in this order."""
         cdef StringTable taken = StringTable(room=ids.shape[0])
         cdef Strings* table = &self.strings
+        cdef uint64_t[::1] keys = np.empty(ids.shape[0], dtype=np.uint64)
         cdef Py_ssize_t i
         with nogil:
             for i in range(ids.shape[0]):
-                insert_string(&taken.strings, string_at(table, ids[i]), string_length(table, ids[i]))
+                keys[i] = string_key(string_at(table, ids[i]), string_length(table, ids[i]))
+            for i in range(ids.shape[0]):
+                if i + LOOKAHEAD < ids.shape[0]:
+                    prefetch_key(&taken.strings.index, keys[i + LOOKAHEAD])
+                insert_string(&taken.strings, string_at(table, ids[i]), string_length(table, ids[i]), keys[i])
         return taken
 
     def keys(self):
@@ -247,13 +251,6 @@ cdef class StringTable:
                 order[i] = pieces[i].entry
         free(pieces)
         return result
-
-
-cdef inline int32_t id_of(
-    Strings* table, const uint8_t* text, int64_t length, uint64_t key, bint grow
-) except -2 nogil:
-    cdef int32_t found = find_keyed(table, text, length, key)
-    return insert_string(table, text, length) if grow and found < 0 else found
 
 
 cdef str decoded(const Strings* table, int32_t entry):

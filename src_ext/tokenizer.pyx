@@ -13,8 +13,8 @@ from mcx._ext.characters cimport (
 )
 from mcx._ext.ordered_set cimport lowest_bit
 from mcx._ext.tables cimport (
-    SHORT, Index, Slot, Strings, StringTable, add_string, find_keyed, find_string, home, load_big, load_little,
-    prefetch_key, string_key,
+    SHORT, Index, Slot, Strings, StringTable, add_string, find_keyed, find_string, home, likely_entry, load_big,
+    load_little, prefetch, prefetch_key, string_at, string_key,
 )
 
 from html.entities import name2codepoint
@@ -64,13 +64,16 @@ cdef uint8_t[256] may_start_garble  # by a character's low byte
 for garble in GARBLED:
     may_start_garble[ord(garble[0]) & 0xFF] = True
 cdef uint8_t[128] ascii_kinds = [facts(code) & 0xFF for code in range(128)]
+# Between a word and a space, each of these is a token that needs no thought; the final ones if sentences do not matter.
+cdef uint8_t[129] inner_marks = [chr(code) in ",;:)" for code in range(129)]
+cdef uint8_t[129] inner_and_final_marks = [chr(code) in ",;:).!?" for code in range(129)]
 
 
 cdef struct Text:  # one text with its markup resolved
     uint32_t* codes
     uint8_t* ascii  # the code, or 128 where it is not ASCII
     uint8_t* kinds
-    uint8_t* gaps  # a bit for each character that continues no word
+    uint8_t* word_ends  # a bit for each character that continues no word, though the one before it does
     int32_t* places  # where each character starts in the original; one more for the end
     int32_t length
     bint is_shifted  # whether markup has made any of `places` differ from its index
@@ -78,6 +81,7 @@ cdef struct Text:  # one text with its markup resolved
 
 cdef struct Output:
     Strings* words
+    const uint8_t* plain_marks  # by `Text.ascii`
     uint8_t* spelling  # scratch
     int32_t* ids
     int32_t* starts
@@ -232,10 +236,12 @@ cdef int resolve(const uint32_t* raw, int64_t end, Text* text) except -1 nogil:
     text.length, text.places[count], text.is_shifted = count, end, count < end
     for at in range(count, count + PADDING):
         text.codes[at], text.ascii[at], text.kinds[at] = 32, 32, SPACE
-    cdef uint8_t* gaps = text.gaps
+    cdef uint8_t* word_ends = text.word_ends
+    cdef uint64_t gaps = 0xFFFF  # the characters that continue no word: these eight, and below them the last eight
     cdef const uint8_t* kinds = text.kinds
     for at in range((count + PADDING) // 8):  # the product gathers one bit of each byte in the top byte
-        gaps[at] = (not_in_word(kinds + 8 * at) >> 2) * 0x0102040810204080ULL >> 56
+        gaps = ((not_in_word(kinds + 8 * at) >> 2) * 0x0102040810204080ULL >> 56) << 8 | gaps >> 8
+        word_ends[at] = gaps >> 8 & ~(gaps >> 7)
     return 0
 
 
@@ -357,6 +363,8 @@ cdef int number(const Text* text, int64_t first, Output* out) except -1 nogil:
             i = later[at]
             keys[i] = keys[i] or string_key(ascii + starts[i], stops[i] - starts[i])
             prefetch_key(index, keys[i])
+        for at in range(n_later):  # a long word is confirmed by its bytes
+            prefetch(string_at(out.words, likely_entry(out.words, keys[later[at]])))
         for at in range(n_later):
             i = later[at]
             ids[i] = find_keyed(out.words, ascii + starts[i], stops[i] - starts[i], keys[i])
@@ -402,28 +410,31 @@ cdef inline bint trails(const Text* text, int32_t start, int32_t stop, bint atta
 
 
 cdef inline int32_t cut_plain_words(const Text* text, int32_t at, int64_t limit, Output* out) noexcept nogil:
-    """The commonest case, in a loop of its own: words between single spaces. Returns where the last one ends.
+    """The commonest case, in a loop of its own: words between single spaces, each perhaps with a plain mark after it.
 
-    `at` ends a token. The bitmap of word ends spares each word the wait for the one before it.
+    `at` ends a token, and so does the result. The bitmap of word ends spares each word the wait for the one before it.
     """
     cdef const uint8_t* kinds = text.kinds
     cdef const uint8_t* ascii = text.ascii
+    cdef const uint8_t* plain_marks = out.plain_marks
     cdef int32_t* starts = out.starts
     cdef int32_t* ends = out.ends
     cdef int64_t count = out.tokens, base = (at + 1) & ~63
-    cdef uint64_t gaps = load_little(text.gaps + (base >> 3)) >> ((at + 1) & 63) << ((at + 1) & 63)
-    cdef int32_t stop
+    cdef uint64_t stops = load_little(text.word_ends + (base >> 3)) >> ((at + 1) & 63) << ((at + 1) & 63)
+    cdef int32_t stop, marked
     if ascii[at] != c" ":
         return at
-    while count < limit:
-        while gaps == 0:
+    while count + 1 < limit and LOWER <= kinds[at + 1] <= DIGIT:
+        while stops == 0:
             base += 64
-            gaps = load_little(text.gaps + (base >> 3))
-        stop = base + lowest_bit(gaps)
-        if (kinds[at + 1] <= MARK) | (ascii[stop] != c" ") | (kinds[stop + 1] == APOSTROPHE):
+            stops = load_little(text.word_ends + (base >> 3))
+        stop = base + lowest_bit(stops)
+        marked = plain_marks[ascii[stop]]
+        if (ascii[stop + marked] != c" ") | (kinds[stop + 1] == APOSTROPHE):
             break
         starts[count], ends[count] = at + 1, stop
-        at, count, gaps = stop, count + 1, gaps & (gaps - 1)
+        starts[count + 1], ends[count + 1] = stop, stop + 1  # always written, so that there is no branch
+        at, count, stops = stop + marked, count + 1 + marked, stops & (stops - 1)
     out.tokens = count
     return at
 
@@ -481,7 +492,7 @@ def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
     """Return the distinct words; each token's word id, start and end; the first token of each sentence, of
     each line that goes on with a sentence, and of each text.
 
-    Without `offsets`, the starts and ends come back empty.
+    Without `offsets`, the starts and ends come back empty, and the sentences are cut anywhere.
     """
     cdef Py_ssize_t i, at, first, last = 0, count = lengths.shape[0], total = np.sum(lengths) + 1
     cdef Py_ssize_t longest = np.max(lengths, initial=0) + PADDING
@@ -489,18 +500,22 @@ def tokenize(list texts, const int64_t[::1] lengths, bint offsets):
     cdef uint32_t[::1] codes = np.empty(longest, dtype=np.uint32)
     cdef uint8_t[::1] ascii = np.empty(longest, dtype=np.uint8), kinds = np.empty(longest, dtype=np.uint8)
     cdef uint8_t[::1] spelling = np.empty(4 * longest, dtype=np.uint8)
-    cdef uint8_t[::1] gaps = np.zeros(longest // 8 + 8, dtype=np.uint8)
+    cdef uint8_t[::1] word_ends = np.zeros(longest // 8 + 8, dtype=np.uint8)
     cdef int32_t[::1] places = np.empty(longest, dtype=np.int32)
-    cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &gaps[0], &places[0], 0, False)
+    cdef Text text = Text(&codes[0], &ascii[0], &kinds[0], &word_ends[0], &places[0], 0, False)
 
     # There is room for one token a character. Memory that is never written costs nothing, and is given back.
-    cdef StringTable words = StringTable(room=min(total // 64, 30_000))
+    cdef StringTable words = StringTable(room=min(total // 64, 60_000))
     results = [np.empty(total, dtype=dtype) for dtype in (np.int32, np.int32, np.int32, np.int64, np.int64)]
     cdef int32_t[::1] ids = results[0], starts = results[1], ends = results[2]
     cdef int64_t[::1] sentence_starts = results[3], line_starts = results[4]
     cdef int64_t[::1] text_starts = np.empty(count, dtype=np.int64)
+    cdef const uint8_t* marks = inner_and_final_marks
+    if offsets:
+        marks = inner_marks
     cdef Output out = Output(
-        &words.strings, &spelling[0], &ids[0], &starts[0], &ends[0], &sentence_starts[0], &line_starts[0], 0, 0, 0
+        &words.strings, marks, &spelling[0],
+        &ids[0], &starts[0], &ends[0], &sentence_starts[0], &line_starts[0], 0, 0, 0,
     )
     while last < count:
         first, at = last, 0

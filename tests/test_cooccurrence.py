@@ -66,7 +66,7 @@ def test_real_weights_are_symmetric_and_equal_for_any_threads():
 
 def test_wide_matrices_use_every_level_of_the_bitmap():
     columns = np.array([3, 70, 5000, 300_000, 599_999])
-    result = mcx.cooccurrence(csr_array((np.ones(5), columns, [0, 5]), shape=(1, 600_000)))
+    result = mcx.cooccurrence(csr_array((np.ones(10), np.tile(columns, 2), [0, 5, 10]), shape=(2, 600_000)))
     assert result.indices.tolist() == [other for one in columns for other in columns if other != one]
 
 

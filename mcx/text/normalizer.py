@@ -26,8 +26,16 @@ def normalize(
     Returns the distinct units, and the unit of each entry of ``tokens.words``, or SKIPPED.
     """
     folded, folded_of = tokens.folded
+    units, unit_of = units_of(folded, kinds, stop_words, stemmer)
+    return units, unit_of[folded_of]
+
+
+def units_of(
+    folded: StringTable, kinds: Container[str], stop_words: StringTable, stemmer: Any
+) -> tuple[StringTable, Array]:
+    """Like `normalize`, for words that are in lower case already."""
     wanted = np.array([name in kinds for name in spelling.KINDS]).take(spelling.kinds(folded))
     if len(stop_words):
         wanted &= stop_words.find(folded) < 0
     units, unit_of = stems_of(folded, stemmer)
-    return units, np.where(wanted, unit_of, np.int32(ngrams.SKIPPED))[folded_of]
+    return units, np.where(wanted, unit_of, np.int32(ngrams.SKIPPED))

@@ -1,6 +1,6 @@
 """Texts as flat arrays of tokens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
@@ -10,7 +10,7 @@ from mcx._ext import ngrams, spelling, tokenizer
 from mcx._ext.tables import StringTable
 from mcx._forks import cached_property
 from mcx._frames import texts_in
-from mcx._parallel import balanced_ranges, map_blocks, thread_count
+from mcx._parallel import Result, balanced_ranges, map_blocks, thread_count
 from mcx._types import Array, bounds_of, owners_of, tokens_in
 from mcx.text.sections import Joined, sections_of
 
@@ -121,14 +121,20 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
 def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = True) -> Tokens:
     """Cut texts into tokens and sentences. Mere counting is faster without `offsets`, which are then empty."""
     listed = check_texts(texts)
-    lengths = np.fromiter(map(len, listed), dtype=np.int64, count=len(listed))
-    # Words are numbered as they first occur, so where the blocks are cut cannot change the result.
+    tokens = _joined(map_tokens(lambda part: part, listed, n_jobs, offsets), n_jobs)
+    return _in_sections(tokens, listed) if offsets and Joined in map(type, listed) else tokens
+
+
+def map_tokens(
+    function: Callable[[Tokens], Result], texts: list[str], n_jobs: int | None, offsets: bool
+) -> list[Result]:
+    """Tokenise checked texts in blocks, each with its own words, and apply `function` on the block's thread."""
+    lengths = np.fromiter(map(len, texts), dtype=np.int64, count=len(texts))
+    # Words are numbered as they first occur, so where the blocks are cut cannot change their union.
     total, (least, most) = int(lengths.sum()), BLOCK_CHARACTERS
     share = least if total <= least else min(max(total // thread_count(n_jobs) + 1, least), most)
     blocks = [slice(*block) for block in balanced_ranges(bounds_of(lengths), share)]
-    parts = map_blocks(lambda block: _cut(listed[block], lengths[block], offsets), blocks, n_jobs)
-    tokens = _joined(parts, n_jobs)
-    return _in_sections(tokens, listed) if offsets and Joined in map(type, listed) else tokens
+    return map_blocks(lambda block: function(_cut(texts[block], lengths[block], offsets)), blocks, n_jobs)
 
 
 def _in_sections(tokens: Tokens, texts: list[str]) -> Tokens:

@@ -1,6 +1,7 @@
 """Count words and n-grams in raw texts."""
 
 from collections.abc import Iterable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -12,8 +13,9 @@ from mcx._estimator import Estimator
 from mcx._ext import ngrams, spelling
 from mcx._ext.tables import StringTable
 from mcx._types import Array, StrPath
-from mcx.text.normalizer import english_stop_words, normalize
+from mcx.text.normalizer import english_stop_words, normalize, units_of
 from mcx.text.tokens import Tokens, check_texts, tokenize
+from mcx.text.unigrams import learn_unigrams
 from mcx.text.vocabulary import MAX_NGRAM, Units, Vocabulary
 
 
@@ -102,7 +104,18 @@ class Vectorizer(Estimator):
         csr_array, texts by terms
             How often each term occurs in each text.
         """
-        return self._fit_tokens(tokenize(X, self.n_jobs, offsets=False))
+        texts, sizes = check_texts(X), self._prepare()
+        min_texts = self._min_texts(len(texts))
+        if sizes[-1] == 1:
+            units = partial(
+                units_of, kinds=self.token_kinds, stop_words=self._stop_words, stemmer=self.stemmer
+            )
+            vocabulary, counts = learn_unigrams(texts, units, min_texts, self.n_jobs)
+        else:
+            tokens = tokenize(texts, self.n_jobs, offsets=False)
+            vocabulary, counts = Vocabulary.learn(self._units(tokens), sizes, min_texts, self.n_jobs)
+        self._adopt(vocabulary, len(texts))
+        return counts
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Count the vocabulary's terms in the texts `X`.
@@ -157,13 +170,6 @@ class Vectorizer(Estimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_vocabulary")
-
-    def _fit_tokens(self, tokens: Tokens) -> csr_array:
-        sizes = self._prepare()
-        min_texts = self._min_texts(tokens.n_texts)
-        vocabulary, counts = Vocabulary.learn(self._units(tokens), sizes, min_texts, self.n_jobs)
-        self._adopt(vocabulary, tokens.n_texts)
-        return counts
 
     def _prepare(self) -> range:
         """Get ready for `_units`, and return the n-gram sizes."""

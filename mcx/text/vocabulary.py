@@ -53,7 +53,9 @@ class Vocabulary:
                 ngrams.renumber(row, column_of)
             return ngrams.count_rows(places, bounds - bounds[0], len(vocabulary))
 
-        return vocabulary, _stack(map_blocks(count, _ranges(texts, len(vocabulary)), n_jobs), len(vocabulary))
+        return vocabulary, stacked_rows(
+            map_blocks(count, _ranges(texts, len(vocabulary)), n_jobs), len(vocabulary)
+        )
 
     @classmethod
     def of(cls, texts: Units, sizes: range, min_texts: float, n_jobs: int | None) -> Self:
@@ -116,7 +118,7 @@ class Vocabulary:
 
     def count(self, texts: Units, n_jobs: int | None) -> csr_array:
         """Count the known terms in each text."""
-        return _stack(self.scan(texts, ngrams.count_rows, n_jobs), len(self))
+        return stacked_rows(self.scan(texts, ngrams.count_rows, n_jobs), len(self))
 
     def scan(self, texts: Units, kernel: Callable[[Array, Array, int], Any], n_jobs: int | None) -> list[Any]:
         """Call ``kernel(places, bounds, len(self))`` on blocks of texts; see `locate` for `places`."""
@@ -201,7 +203,9 @@ def _ranges(texts: Units, width: int) -> list[tuple[int, int]]:
     return balanced_ranges(texts.bounds, max(BLOCK_UNITS, width // 4))  # a block's scratch grows with width
 
 
-def _stack(blocks: list[tuple[Array, Array, Array]], width: int) -> csr_array:
-    lengths, indices, counts = zip(*blocks, strict=True)
-    indptr = bounds_of(np.concatenate(lengths))
-    return sorted_csr(np.concatenate(counts, dtype=np.int64), np.concatenate(indices), indptr, width)
+def stacked_rows(blocks: list[tuple[Array, Array, Array]], width: int) -> csr_array:
+    """Join the results of `ngrams.count_rows`."""
+    lengths, indices, counts = (
+        blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
+    )
+    return sorted_csr(counts, indices, bounds_of(lengths), width)

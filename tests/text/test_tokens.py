@@ -100,6 +100,14 @@ def test_huge_texts_are_kept_whole(piece, count):
     assert np.diff(tokens.sentence_bounds).max() <= 200
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_counting_alone_finds_the_same_tokens(seed):
+    texts = [*awkward_texts(seed), "So it goes. Dr. No, 4. 5! Why? (Fine) now: n 't; www. end."]
+    whole, counted = tokenize(texts), tokenize(texts, offsets=False)
+    assert (counted.words.tolist(), counted.ids.tolist()) == (whole.words.tolist(), whole.ids.tolist())
+    assert counted.text_bounds.tolist() == whole.text_bounds.tolist()
+
+
 def test_blocks_and_threads_change_nothing(monkeypatch):
     texts = awkward_texts(0)
     whole = tokenize(texts)
@@ -158,3 +166,14 @@ def test_spelling_kernels_equal_string_methods():
     assert len(set(shapes)) == 4
     kinds = spelling.kinds(StringTable(["4k", "4.5", ":)", "😍", "!!"]))
     assert [spelling.KINDS[kind] for kind in kinds] == ["word", "number", "emoji", "emoji", "punctuation"]
+
+
+def test_spans_are_numbered_as_their_strings_are():
+    text, phrases = "".join(awkward_texts(3)), StringTable(["known"])
+    codes = np.array([*map(ord, text)], np.int32)
+    spans = np.random.default_rng(0).integers(0, [len(text) - 30, 30], (2000, 2)).cumsum(axis=1)
+    ids = spelling.add_spans(phrases, codes, spans)
+    assert ids.tolist() == StringTable(["known"]).add([text[start:end] for start, end in spans]).tolist()
+    assert [phrases[each] for each in ids] == [text[start:end] for start, end in spans]
+    with pytest.raises(IndexError, match="span 0 lies outside"):
+        spelling.add_spans(phrases, codes[:3], np.array([[1, 4]]))

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import mcx
-from mcx.text import vocabulary
+from mcx.text import tokens, vocabulary
 
 WORDS = "the The fan is not quiet Quiet noisy running café CAFÉ 12 international internationally".split()
 
@@ -32,6 +32,7 @@ def texts_of(seed, count=60, words=WORDS):
     "settings",
     [
         {"ngram_range": (1, 1)},
+        {"ngram_range": (1, 1), "min_df": 0.35, "stop_words": ["fan"]},
         {"ngram_range": (1, 2), "min_df": 2},
         {"ngram_range": (2, 4)},
         {"ngram_range": (1, 3), "min_df": 0.05, "stop_words": "english"},
@@ -40,6 +41,7 @@ def texts_of(seed, count=60, words=WORDS):
 )
 def test_counts_equal_scikit_learns(seed, settings, monkeypatch):
     monkeypatch.setattr(vocabulary, "BLOCK_UNITS", 16)
+    monkeypatch.setattr(tokens, "BLOCK_CHARACTERS", (1, 1000))
     ours, theirs = mcx.Vectorizer(**settings, n_jobs=seed + 1), CountVectorizer(**settings)
     texts, others = texts_of(seed), texts_of(seed + 9, words=[*WORDS, "unseen"])
     counts = ours.fit_transform(texts)
@@ -59,6 +61,15 @@ def test_named_stemmers_equal_nltks(name, oracle):
     fast, slow = mcx.Vectorizer(stemmer=name).fit(texts), mcx.Vectorizer(stemmer=oracle).fit(texts)
     assert fast.vocabulary_ == slow.vocabulary_
     assert "batteri" in fast.vocabulary_
+
+
+def test_stems_of_single_words_are_counted_together():
+    vectorizer = mcx.Vectorizer((1, 1), stemmer="porter", stop_words=["running", "the"])
+    assert vectorizer.fit_transform(["Fans, fan running", "the dying fan"]).toarray().tolist() == [
+        [0, 2],
+        [1, 1],
+    ]
+    assert vectorizer.get_feature_names_out().tolist() == ["dy", "fan"]
 
 
 def test_token_kinds():
