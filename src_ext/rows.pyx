@@ -1,7 +1,8 @@
 """Columns of UTF-8 strings, and the few operations that turn tables into JSON without a Python object for each cell."""
 
 from cpython.mem cimport PyMem_Free
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.math cimport frexp, ldexp
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, strlen
 
@@ -19,6 +20,8 @@ cdef enum:
     LONGEST_NUMBER = 24
     MAX_PARTS = 32
     LONGEST_CHARACTER = 6  # an escape such as \u2028
+
+cdef double LEAST_SHARE = 1.0 / 128
 
 # What follows the backslash for each ASCII character that JSON or a terminal cannot take as it is; otherwise 0.
 cdef uint8_t[128] escapes = [ord("u") if code < 32 or code == 127 else 0 for code in range(128)]
@@ -99,17 +102,47 @@ def integers(const int64_t[:] values):
     return result
 
 
+cdef int64_t put_share(uint8_t* out, double value) noexcept nogil:
+    """Write the fewest decimals that read back as `value`, which is from LEAST_SHARE up to 1. Returns their length.
+
+    This is Steele and White's method. In that range, 64 bits of fixed point hold the value exactly.
+    """
+    cdef int exponent
+    cdef uint64_t rest = <uint64_t>ldexp(frexp(value, &exponent), 54)
+    cdef int point = 54 - exponent
+    cdef uint64_t digit, one = 1ULL << point, margin = 1  # half the way to the next double
+    cdef int64_t length = 2
+    out[0], out[1] = c"0", c"."
+    while True:
+        rest, margin = 10 * rest, 10 * margin
+        digit, rest = rest >> point, rest & (one - 1)
+        if rest < margin or one - rest < margin:
+            out[length] = c"0" + digit + (2 * rest + (digit & 1) > one)  # a tie goes to the even digit
+            return length + 1
+        out[length] = c"0" + digit
+        length += 1
+
+
+cdef int64_t put_repr(uint8_t* out, double value) except -1 with gil:
+    cdef char* spelt = PyOS_double_to_string(value, b"r", 0, Py_DTSF_ADD_DOT_0, NULL)
+    cdef int64_t length = strlen(spelt)
+    memcpy(out, spelt, length)
+    PyMem_Free(spelt)
+    return length
+
+
 def floats(const double[:] values):
     """Each as `repr` spells it."""
     cdef Strings result = Strings(values.shape[0], values.shape[0] * LONGEST_NUMBER)
-    cdef int64_t row, length
-    cdef char* spelt
-    for row in range(result.count):
-        spelt = PyOS_double_to_string(values[row], b"r", 0, Py_DTSF_ADD_DOT_0, NULL)
-        length = strlen(spelt)
-        memcpy(result.content + result.bounds[row], spelt, length)
-        PyMem_Free(spelt)
-        result.bounds[row + 1] = result.bounds[row] + length
+    cdef int64_t row
+    cdef uint8_t* out = result.content
+    with nogil:
+        for row in range(result.count):
+            if LEAST_SHARE <= values[row] < 1:
+                out += put_share(out, values[row])
+            else:
+                out += put_repr(out, values[row])
+            result.bounds[row + 1] = out - result.content
     return result
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from mcx._frames import texts_in
 from mcx._types import (
     Array,
@@ -14,6 +16,7 @@ from mcx._types import (
     Statement,
     StatementTable,
     ThemeTable,
+    bounds_of,
     owners_of,
 )
 from mcx.tables.cells import as_text
@@ -37,6 +40,12 @@ class Batch:
         texts = [text or "" for text in self.texts]
         places = zip(owners_of(bounds).tolist(), *spans.T.tolist(), strict=True)
         return [texts[owner][start:end] for owner, start, end in places]
+
+    def code_points(self) -> tuple[Array, Array]:
+        """The characters of all the texts in a row, as int32, and each text's bounds among them."""
+        texts = [text or "" for text in self.texts]
+        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<i4")
+        return codes, bounds_of([*map(len, texts)])
 
     def columns(self, table: StatementTable) -> list[str | None]:
         """The name of each statement's column, where its text was joined from columns."""

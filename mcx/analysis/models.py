@@ -71,14 +71,17 @@ class Models:
             )
         return cls(classifier, None, finder, ThemeSet.blank(NOT_ENGLISH))
 
-    def prepared(self, sample: Sequence[str], adapt: bool, n_jobs: int | None) -> Self:
-        """Check that the models suit `sample`, and fit the themes. Only with `adapt` is anything learned from it."""
+    def prepared(self, sample: Sequence[str], adapt: bool, n_jobs: int | None, warm: bool = False) -> Self:
+        """Check that the models suit `sample`, and fit the themes. Only with `adapt` is anything learned from it.
+
+        With `warm`, the extractor's kernels are loaded in the time that the themes take longer than adapting.
+        """
         check_language(sample, None if self.statements else self.sentiment.language)
         if not adapt:
-            return replace(self, themes=self._fitted_themes(None))
+            return replace(self, themes=self._fitted_themes(None, n_jobs))
         steps: list[Callable[[], Any]] = [
-            lambda: self._adapted(sample, n_jobs),
-            lambda: self._fitted_themes(sample),
+            lambda: self._adapted(sample, n_jobs, warm),
+            lambda: self._fitted_themes(sample, n_jobs),
         ]
         adapted, themes = map_blocks(
             lambda step: step(), steps, n_jobs if len(sample) >= FEWEST_TO_ADAPT else 1
@@ -121,7 +124,7 @@ class Models:
             self.catalogue(),
         )
 
-    def _adapted(self, sample: Sequence[str], n_jobs: int | None) -> Self:
+    def _adapted(self, sample: Sequence[str], n_jobs: int | None, warm: bool) -> Self:
         if len(sample) < FEWEST_TO_ADAPT:
             log.info(f"Using the models as they are: adapting them takes {FEWEST_TO_ADAPT} reviews or more.")
             return self
@@ -131,15 +134,17 @@ class Models:
         else:
             sentiment = copy(sentiment).set_params(n_jobs=n_jobs)._adapt_tokens(tokens)
         extractor = self.extractor and self.extractor._adapt_tokens(tokens, sentiment)
+        if extractor and warm:
+            extractor._extract(tokenize([min(sample, key=len)]), None)
         return replace(self, sentiment=sentiment, extractor=extractor)
 
-    def _fitted_themes(self, sample: Sequence[str] | None) -> ThemeSet:
+    def _fitted_themes(self, sample: Sequence[str] | None, n_jobs: int | None) -> ThemeSet:
         if isinstance(self.themes, ThemeSet):
             return self.themes
         assert self.statements is not None
         if sample is None:
             return frame_alone([], self.themes.frame, self.statements, NOT_ADAPTED)
-        return fit_themes(sample, self.themes, self.statements)
+        return fit_themes(sample, self.themes, self.statements, n_jobs=n_jobs)
 
     def to_state(self) -> State:
         statements = self.statements and self.statements.to_state()

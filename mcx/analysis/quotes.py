@@ -21,13 +21,14 @@ class BestQuotes:
         self.floor = -np.inf  # a quote with less merit cannot get in
 
     def offer(self, merit: float, quote: Quote) -> None:
-        if not self.entries:  # most aspects are rare
-            self.entries = [(merit, quote)]
-            return
-        distinct: dict[str, tuple[float, Quote]] = {}
-        for entry in sorted([*self.entries, (merit, quote)], key=lambda entry: (-entry[0], entry[1].row)):
-            distinct.setdefault(entry[1].text, entry)
-        self.entries = list(distinct.values())[:QUOTES_KEPT]
+        if not self.entries or merit < self.entries[-1][0]:  # mostly they come in order
+            if len(self.entries) < QUOTES_KEPT and all(quote.text != each.text for _, each in self.entries):
+                self.entries.append((merit, quote))
+        else:
+            distinct: dict[str, tuple[float, Quote]] = {}
+            for entry in sorted([*self.entries, (merit, quote)], key=lambda entry: (-entry[0], entry[1].row)):
+                distinct.setdefault(entry[1].text, entry)
+            self.entries = list(distinct.values())[:QUOTES_KEPT]
         if len(self.entries) == QUOTES_KEPT:
             self.floor = self.entries[-1][0]
 

@@ -134,7 +134,7 @@ class Analysis(Sequence[Review]):
         summarizer = Summarizer(groups)
         for part in self._parts:
             summarizer.add(*part)
-        return summarizer.summary.aspects()
+        return summarizer.summary().aspects()
 
     def themes(self) -> Themes:
         """List the themes of the statements.
@@ -242,8 +242,8 @@ class AnalysisStream(Iterator[Review]):
     """An iterator of `Review` that keeps a bounded summary of what it has analysed."""
 
     def __init__(self, parts: Iterator[Part], groups: Groups | None) -> None:
-        summarizer = Summarizer(groups)
-        self._summary, self._reviews = summarizer.summary, _reviews(parts, summarizer)
+        self._summarizer = Summarizer(groups)
+        self._reviews = _reviews(parts, self._summarizer)
 
     def __next__(self) -> Review:
         return next(self._reviews)
@@ -256,7 +256,7 @@ class AnalysisStream(Iterator[Review]):
         Aspects
             The most discussed first.
         """
-        return self._summary.aspects()
+        return self._summarizer.summary().aspects()
 
     def themes(self) -> Themes:
         """List the themes of the batches read so far: of the whole input, once the iterator is exhausted.
@@ -271,7 +271,7 @@ class AnalysisStream(Iterator[Review]):
         DataWarning
             If no themes were discovered, with the reason.
         """
-        return warn_if_undiscovered(rank_themes(self._summary))
+        return warn_if_undiscovered(rank_themes(self._summarizer.summary()))
 
 
 def _reviews(parts: Iterator[Part], summarizer: Summarizer) -> Iterator[Review]:

@@ -148,9 +148,9 @@ def _analyze_partition(
             findings = models.run(batch.texts)
             writer.write(batch, findings)
             summarizer.add(batch, findings)
-    if summarizer.summary.rows != length:
+    if (summary := summarizer.summary()).rows != length:
         raise ValueError(f"the partition at row {first_row:,} changed between passes; persist the collection")
-    return summarizer.summary
+    return summary
 
 
 def _merged(*parts: Summary) -> Summary:

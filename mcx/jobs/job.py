@@ -79,7 +79,8 @@ class Job:
 
             models = self._models()
             sample = self._sample(roles)
-            models = models.prepared(sample.texts(), self.adapt and not self.model, self.jobs)
+            adapt = self.adapt and not self.model
+            models = models.prepared(sample.texts(), adapt, self.jobs, warm=self.scheduler is None)
             if self.adapt:  # a saved analyser knows only the floods of its own file
                 models = replace(models, themes=models.theme_set.shielded(sample.texts()))
             if note := models.catalogue().note:

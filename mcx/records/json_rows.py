@@ -11,7 +11,7 @@ import numpy as np
 
 from mcx._ext import rows
 from mcx._ext.rows import Strings, floats, joined, listed
-from mcx._types import KINDS, POLARITIES, Array, bounds_of, owners_of
+from mcx._types import KINDS, POLARITIES, Array, owners_of
 from mcx.analysis.batches import Batch, Findings
 from mcx.tables.cells import as_text
 
@@ -32,9 +32,7 @@ class JsonRows:
 
     def __init__(self, batch: Batch, findings: Findings) -> None:
         self._batch, self._findings = batch, findings
-        texts = [text or "" for text in batch.texts]
-        self._codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<i4")
-        self._bounds = bounds_of([*map(len, texts)])
+        self._codes, self._bounds = batch.code_points()
 
     def lines(self, kept_names: Sequence[str]) -> Strings:
         """Whole records. The batch's cells are its text, and then those that are kept."""

@@ -1,9 +1,9 @@
 """The clearest reviews behind each theme, in bounded memory."""
 
 import re
+from bisect import insort
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,8 @@ from mcx.tables.cells import as_label
 from mcx.text.sections import column_at
 
 MOST_KEPT, ALL_KEPT = 150, 20_000  # reviews for one theme and kind; and roughly, for all themes
-LONGEST_REVIEW = (
-    6000  # characters. A longer one is the last choice, and is cut to the part around its statement
-)
+# In characters. A longer review is the last choice, and is cut to the part around its statement.
+LONGEST_REVIEW = 6000
 IDEAL_LENGTH, LONGEST_QUOTE = 60, 200
 _LINKING = re.compile(r"(?:and|but|so|however|also|plus|yet|though|although)\b[\s,]*", re.IGNORECASE)
 
@@ -44,50 +43,30 @@ class Evidence:
     def __init__(self) -> None:
         # By theme and kind, the clearest first. The theme None holds the specific statements that fit no theme.
         self.exhibits: dict[tuple[str | None, str], list[Exhibit]] = {}
+        self._texts: dict[tuple[str | None, str], set[str]] = {}  # theirs, so that none stands twice
 
     def add(self, batch: Batch, findings: Findings, ids: Sequence[Any] | None) -> None:
-        table, names = findings.statements, [*findings.catalogue.names, None]
-        bare = np.flatnonzero((np.diff(findings.themes.bounds) == 0) & ~table.general)
-        statements = np.append(owners_of(findings.themes.bounds), bare)
-        themes = np.append(findings.themes.ids, np.full(len(bare), len(names) - 1))
-        cells, owners = themes * len(KINDS) + table.kinds[statements], owners_of(table.bounds)[statements]
-        merits, most = (
-            _merits(batch, findings)[statements],
-            int(np.clip(ALL_KEPT // len(names), 3, MOST_KEPT)),
-        )
-        order = np.lexsort((owners, -merits, cells))
-        # Each review's statements of one cell, the clearest first; and the reviews in the order of those.
-        reviews = cells[order] << 32 | owners[order]
-        together = np.argsort(reviews, kind="stable")
-        runs = runs_in(reviews[together])
-        spans, ranking = table.spans[statements[order[together]]], np.argsort(together[runs[:-1]])
-        leading, parts = (
-            order[together[runs[ranking]]],
-            np.stack([runs[:-1], runs[1:]], axis=1)[ranking].tolist(),
-        )
-        values, texts = merits[leading].tolist(), owners[leading].tolist()
-        for first, end in pairwise(runs_in(cells[leading]).tolist()):
-            theme, kind = divmod(int(cells[leading[first]]), len(KINDS))
-            kept = self.exhibits.setdefault((names[theme], KINDS[kind]), [])
-            floor = kept[-1].merit if len(kept) >= most else -np.inf
-            if values[first] <= floor:
-                continue
-            seen, full = {each.text for each in kept}, len(kept) + most
+        names = [*findings.catalogue.names, None]
+        most, found = int(np.clip(ALL_KEPT // len(names), 3, MOST_KEPT)), _candidates(batch, findings)
+        merits, owners = found.merits.tolist(), found.owners.tolist()
+        for first, end in pairwise(runs_in(found.cells).tolist()):
+            theme, kind = divmod(int(found.cells[first]), len(KINDS))
+            key = names[theme], KINDS[kind]
+            kept, seen = self.exhibits.setdefault(key, []), self._texts.setdefault(key, set())
             for at in range(first, end):
-                if values[at] <= floor or len(kept) == full:
+                if len(kept) >= most and merits[at] <= kept[-1].merit:
                     break
-                if (text := batch.texts[texts[at]] or "") not in seen:
-                    seen.add(text)
-                    own, name = (
-                        spans[slice(*parts[at])].tolist(),
-                        "" if ids is None else as_label(ids[texts[at]]),
-                    )
-                    row, column = batch.first_row + texts[at], column_at(text, own[0][0])
-                    kept.append(Exhibit(values[at], row, name, *_shown(text, own), column))
-            kept.sort(
-                key=itemgetter(0), reverse=True
-            )  # it is stable, so of equals the earlier row stays ahead
-            del kept[most:]
+                text, spans = batch.texts[owners[at]] or "", found.spans[slice(*found.runs[at])].tolist()
+                shown = _shown(text, spans)
+                if shown[0] in seen:
+                    continue
+                name = "" if ids is None else as_label(ids[owners[at]])
+                row, column = batch.first_row + owners[at], column_at(text, spans[0][0])
+                # Of equals, the earlier row stays ahead.
+                insort(kept, Exhibit(merits[at], row, name, *shown, column), key=lambda each: -each.merit)
+                seen.add(shown[0])
+                if len(kept) > most:
+                    seen.remove(kept.pop().text)
 
     def of(self, theme: str, key_terms: Sequence[str], kind: str) -> list[Exhibit]:
         """A theme's reviews, the best to quote first: a clear statement in the words of its name and key terms."""
@@ -101,6 +80,34 @@ class Evidence:
             )  # as with a site's own foreign notice
 
         return sorted(self.exhibits[theme, kind], key=lambda each: -merit(each))
+
+
+class _Candidates(NamedTuple):
+    """A row for each review in each cell, which is a theme and a kind. They are in order of cell, and then of merit."""
+
+    cells: Array
+    owners: Array
+    merits: Array  # of its clearest statement
+    runs: Array  # (n, 2): its rows of `spans`
+    spans: Array  # of the statements, each review's clearest first
+
+
+def _candidates(batch: Batch, findings: Findings) -> _Candidates:
+    """The theme after the catalogue's last takes the specific statements that have none."""
+    table = findings.statements
+    bare = np.flatnonzero((np.diff(findings.themes.bounds) == 0) & ~table.general)
+    statements = np.append(owners_of(findings.themes.bounds), bare)
+    themes = np.append(findings.themes.ids, np.full(len(bare), len(findings.catalogue.names)))
+    cells, owners = themes * len(KINDS) + table.kinds[statements], owners_of(table.bounds)[statements]
+    merits = _merits(batch, findings)[statements]
+    order = np.lexsort((owners, -merits, cells))
+    reviews = cells[order] << 32 | owners[order]
+    together = np.argsort(reviews, kind="stable")
+    bounds = runs_in(reviews[together])
+    ranking = np.argsort(together[bounds[:-1]])
+    leading, runs = order[together[bounds[ranking]]], np.stack([bounds[:-1], bounds[1:]], axis=1)[ranking]
+    spans = table.spans[statements[order[together]]]
+    return _Candidates(cells[leading], owners[leading], merits[leading], runs, spans)
 
 
 def _word_starts(text: str) -> set[str]:

@@ -23,7 +23,7 @@ class Ledger:
     ) -> None:
         self.columns, self.place_of = columns, place_of
         self.answers: dict[str, Answers] = {}  # by column of text, if the texts were joined from columns
-        self.summarizer, self.evidence = Summarizer(aspects), Evidence()
+        self.summarizer, self.evidence = Summarizer(aspects, brief=True), Evidence()
         self.classes: list[Any] = []
         self.sentiments = array("i")  # into `classes`; -1 for none
         self.hashes = array("q")  # of each text; 0 for one so short that others may equal it by chance

@@ -97,7 +97,7 @@ class Overview:
     """`entries` are in the one order that everything shows: most reviews first."""
 
     def __init__(self, ledger: Ledger, title: str, remarks: Remarks) -> None:
-        self.title, self.remarks, self.summary = title, remarks, ledger.summarizer.summary
+        self.title, self.remarks, self.summary = title, remarks, ledger.summarizer.summary()
         self.place_of: Callable[[int], str] = ledger.place_of
         self.overall, self.themes = Slice("", self.summary.sentiments), rank_themes(self.summary)
         if self.themes.note not in (None, *remarks.notes):

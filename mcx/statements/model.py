@@ -32,11 +32,11 @@ class StatementModel:
     def pretrained(cls) -> "StatementModel":
         return _bundled()
 
-    def read(self, tokens: Tokens) -> Judgements:
-        """Split and judge English texts, on the calling thread."""
+    def read(self, tokens: Tokens, n_jobs: int | None = 1) -> Judgements:
+        """Split and judge English texts."""
         tokens = respelled(tokens)
         words = self.pieces.cut(tokens.folded[0])
-        return self._judged(tokens, words, split(self.splitter, self.pieces, tokens, words))
+        return self._judged(tokens, words, split(self.splitter, self.pieces, tokens, words, n_jobs), n_jobs)
 
     def read_whole(self, tokens: Tokens) -> Judgements:
         """Judge each text as one statement. None of them may be empty."""
@@ -50,9 +50,9 @@ class StatementModel:
         """The probability of each class for any spans of respelled tokens, each read as one statement."""
         return self._judged(tokens, self.pieces.cut(tokens.folded[0]), spans).probabilities
 
-    def _judged(self, tokens: Tokens, words: WordPieces, spans: Array) -> Judgements:
+    def _judged(self, tokens: Tokens, words: WordPieces, spans: Array, n_jobs: int | None = 1) -> Judgements:
         codes, ids = self.judge.word_codes(self.pieces, words), tokens.folded[1].take(tokens.ids)
-        logits = self.judge.span_logits(codes, ids, spans).astype(np.float64)
+        logits = self.judge.span_logits(codes, ids, spans, n_jobs=n_jobs).astype(np.float64)
         if len(tokens.hints):
             logits += hint_shifts(tokens, spans)
         if self.corrections:

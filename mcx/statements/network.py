@@ -14,6 +14,7 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._ext import network as kernels
 from mcx._ext.pieces import mean_rows
+from mcx._parallel import map_blocks
 from mcx._types import Array
 from mcx.text.pieces import PieceTable, WordPieces
 
@@ -21,6 +22,7 @@ LARGEST_WEIGHT = 63  # see src_ext/layers.h
 STEPS = 127  # from an activation of 0 to one of 1
 FLAG_COLUMNS = kernels.GROUP  # the last inputs of the encoder, which all say whether a word is marked
 FASTEST = len(kernels.VERSIONS) - 1
+BLOCK_SPANS = 10_000
 _STAGES = ("encoder", "lstm", "head")
 
 
@@ -81,23 +83,43 @@ class Network:
             rows[marked, -FLAG_COLUMNS:] += STEPS
         return kernels.transform(rows, self._encoder, version)
 
-    def span_logits(self, codes: Array, ids: Array, spans: Array, version: int = FASTEST) -> Array:
+    def span_logits(
+        self, codes: Array, ids: Array, spans: Array, version: int = FASTEST, n_jobs: int | None = 1
+    ) -> Array:
         """The outputs for each span of tokens, read alone. `ids` are the tokens' rows of `codes`."""
-        return self._run(codes, ids, spans, True, len(self.head), version)
+        return self._run(codes, ids, spans, True, len(self.head), version, n_jobs)
 
     def span_features(self, codes: Array, ids: Array, spans: Array) -> Array:
         """What the last layer reads for each span."""
-        return np.tanh(self._run(codes, ids, spans, True, len(self.head) - 1, FASTEST))
+        return np.tanh(self._run(codes, ids, spans, True, len(self.head) - 1, FASTEST, 1))
 
-    def token_logits(self, codes: Array, ids: Array, spans: Array, version: int = FASTEST) -> Array:
+    def token_logits(
+        self, codes: Array, ids: Array, spans: Array, version: int = FASTEST, n_jobs: int | None = 1
+    ) -> Array:
         """The outputs for each token, read within its span; -inf for a token in none."""
-        return self._run(codes, ids, spans, False, len(self.head), version)
+        return self._run(codes, ids, spans, False, len(self.head), version, n_jobs)
 
-    def _run(self, codes: Array, ids: Array, spans: Array, pooled: bool, depth: int, version: int) -> Array:
+    def _run(
+        self,
+        codes: Array,
+        ids: Array,
+        spans: Array,
+        pooled: bool,
+        depth: int,
+        version: int,
+        n_jobs: int | None,
+    ) -> Array:
         """`depth` is the number of the head's layers to run."""
         out = np.full((len(spans if pooled else ids), len(self.head[depth - 1].biases)), -np.inf, np.float32)
-        spans = np.ascontiguousarray(spans, np.int64)
-        kernels.run(codes, ids, spans, self._lstm, self._head[:depth], pooled, out, version)
+        spans, head = np.ascontiguousarray(spans, np.int64), self._head[:depth]
+
+        def run(first: int) -> None:
+            block = slice(first, first + BLOCK_SPANS)
+            kernels.run(
+                codes, ids, spans[block], self._lstm, head, pooled, out[block] if pooled else out, version
+            )
+
+        map_blocks(run, range(0, len(spans), BLOCK_SPANS), n_jobs)
         return out
 
     def to_state(self) -> State:

@@ -26,14 +26,17 @@ LINE_BONUS = 2.5  # to the logit of a cut after a long line, which may have been
 FEWEST_TO_CUT = 3  # tokens in a sentence
 
 
-def split(network: Network, pieces: PieceTable, tokens: Tokens, words: WordPieces) -> Array:
+def split(
+    network: Network, pieces: PieceTable, tokens: Tokens, words: WordPieces, n_jobs: int | None = 1
+) -> Array:
     """Return the statements as spans of tokens, in order. `words` are the pieces of ``tokens.folded``.
 
     Every word and emoji is in one, and none crosses a sentence's end.
     """
     sentences = spans_of(tokens.item_bounds())
     codes = network.word_codes(pieces, *cased_words(tokens, words))
-    logits = network.token_logits(codes, tokens.ids, sentences[np.diff(sentences)[:, 0] >= FEWEST_TO_CUT])
+    long = sentences[sentences[:, 1] - sentences[:, 0] >= FEWEST_TO_CUT]
+    logits = network.token_logits(codes, tokens.ids, long, n_jobs=n_jobs)
     return statements_at(tokens, logits[:, 0])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mcx._archive import State, require, stored_array
 from mcx._ext import spelling
 from mcx._ext.tables import KeyTable
+from mcx._forks import cached_property
 from mcx._types import Array, Coded
 from mcx.text.tokens import Tokens
 
@@ -48,16 +49,18 @@ class WordTable:
 
     def columns(self, tokens: Tokens) -> dict[str, Coded]:
         """Unknown words share one value."""
-        found = self.find(tokens)
-        by_word = np.ones((len(self.names), len(found)), dtype=np.uint64)
-        by_word[:, found >= 0] += self.values[found[found >= 0]].T + np.uint64(1)
-        by_word *= _SPREAD
+        by_word = self._spread.take(self.find(tokens), axis=1)
         return {name: Coded(values, tokens.ids) for name, values in zip(self.names, by_word, strict=True)}
 
     def find(self, tokens: Tokens) -> Array:
         """The row of each entry of ``tokens.words``, or -1."""
         folded, folded_of = tokens.folded
         return self.words.find(folded.keys())[folded_of]
+
+    @cached_property
+    def _spread(self) -> Array:
+        """Names by words, and a last column for unknown ones."""
+        return np.pad(self.values.T + np.uint64(2), ((0, 0), (0, 1)), constant_values=1).copy() * _SPREAD
 
     def to_state(self) -> State:
         return {"words": self.words.keys(), "classes": self.values}

@@ -53,7 +53,11 @@ class Wanted(NamedTuple):
 
 
 def fit_themes(
-    sample: Sequence[str], wanted: Wanted, model: StatementModel, whole_texts: bool = False
+    sample: Sequence[str],
+    wanted: Wanted,
+    model: StatementModel,
+    whole_texts: bool = False,
+    n_jobs: int | None = 1,
 ) -> ThemeSet:
     """Find the themes of the sample's statements, or with `whole_texts` of the texts themselves."""
     (frame, count), texts = wanted, _with_few_copies(sample)
@@ -66,10 +70,9 @@ def fit_themes(
         note = f"Discovering themes takes {FEWEST_TEXTS} texts or more, and there are {len(texts):,}{copies}."
         return frame_alone(texts, frame, model, note, whole_texts)
     tokens, judgements = tokenize(texts), None
-    if (
-        count is None or not whole_texts
-    ):  # whoever fixes the number of themes wants the texts sorted by their topics
-        judgements = model.read(tokens).answered()
+    # Whoever fixes the number of themes wants the texts sorted by their topics alone.
+    if count is None or not whole_texts:
+        judgements = model.read(tokens, n_jobs).answered()
     items = Items.of_statements(judgements) if judgements and not whole_texts else Items.of_texts(tokens)
     boilerplate = _boilerplate(items)
     items = items[

@@ -81,7 +81,9 @@ class ThemeModel(Estimator):
         rows = np.random.default_rng(0).permutation(len(texts))[:SAMPLE_TEXTS]
         rows = rows[bounds_of([len(texts[row]) for row in rows])[:-1] < SAMPLE_CHARACTERS]
         sample = [texts[row] for row in np.sort(rows)]
-        self._themes = fit_themes(sample, wanted, StatementModel.pretrained(), whole_texts=True)
+        self._themes = fit_themes(
+            sample, wanted, StatementModel.pretrained(), whole_texts=True, n_jobs=self.n_jobs
+        )
         if self._themes.note:
             warnings.warn(self._themes.note, DataWarning, stacklevel=2)
         return self

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from mcx._archive import State, require, stored_array, stored_strings
 from mcx._ext.tables import StringTable
+from mcx._forks import cached_property
 from mcx._softmax import softmax
 from mcx._types import Array, bounds_of
 from mcx.statements.judgements import COMPLAINT, Judgements
@@ -91,9 +92,7 @@ class Space:
 
     def encode(self, items: Items) -> Encoded:
         folded, folded_of = items.tokens.folded
-        words, presence, rows = self.lexicon.describe(folded), items.presence(), self.terms.find(folded)
-        for column, taught in zip(words, (self.vectors, self.weights, self.kinds), strict=False):
-            column[rows >= 0] = taught[rows[rows >= 0]]
+        words, presence = self._describe(folded), items.presence()
         names_topic = (words.kinds == TOPIC) & (words.weights >= LEAST_TOPIC_WEIGHT)
         topical = np.diff(bounds_of(names_topic[presence.indices])[presence.indptr]) > 0
         english = (
@@ -102,12 +101,28 @@ class Space:
         )
         return Encoded(self.vectors_of(presence, words), topical & english[items.owners()], presence, words)
 
+    def _describe(self, words: StringTable) -> Words:
+        if not len(self.terms):
+            return self.lexicon.describe(words)
+        rows = self.terms.find(words)
+        described = Words(*(column.take(rows, axis=0) for column in self._taught))
+        if len(untaught := np.flatnonzero(rows < 0).astype(np.int32)):
+            for column, own in zip(described, self.lexicon.describe(words.take(untaught)), strict=True):
+                column[untaught] = own
+        return described
+
+    @cached_property
+    def _taught(self) -> Words:
+        english = self.lexicon.classify(self.terms, self.lexicon.pieces.cut(self.terms))[1]
+        return Words(self.vectors.astype(np.float32), self.weights, self.kinds, english)
+
     def vectors_of(self, presence: csr_array, words: Words) -> Array:
         raw = sums(presence, words.directions, words.weights)
         return unit(unit(raw) - self.centre) * (lengths(raw) > 0)[:, None]
 
     def to_state(self) -> State:
-        return vars(self) | {"lexicon": self.lexicon.to_state(), "terms": self.terms.tolist()}
+        arrays = {name: getattr(self, name) for name in ("vectors", "weights", "kinds", "centre")}
+        return {"lexicon": self.lexicon.to_state(), "terms": self.terms.tolist(), **arrays}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

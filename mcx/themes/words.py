@@ -20,7 +20,7 @@ from mcx.statements.network import (
     layers_state,
     stored_layers,
 )
-from mcx.text.pieces import COMMON, PieceTable
+from mcx.text.pieces import COMMON, PieceTable, WordPieces
 from mcx.themes.geometry import lengths, unit
 
 # How much each kind of word counts. "Name" and "setting" are circumstances: a brand, a city, a weekday.
@@ -50,8 +50,11 @@ class Refiner:
         self._hidden, self._output = hidden.packed(), output.packed()
 
     def refined(self, words: Words) -> Words:
-        inputs = (STEPS * refiner_inputs(words) + np.float32(network.ZERO + 0.5)).astype(np.uint8)
-        changes = network.linear(network.transform(inputs, [self._hidden], FASTEST), self._output, FASTEST)
+        inputs = refiner_inputs(words)
+        inputs *= STEPS  # in place, since fresh memory costs more than the arithmetic
+        inputs += np.float32(network.ZERO + 0.5)
+        hidden = network.transform(inputs.astype(np.uint8), [self._hidden], FASTEST)
+        changes = network.linear(hidden, self._output, FASTEST)
         directions = unit(words.directions + changes[:, 1 : 1 + words.directions.shape[1]])
         return words._replace(
             directions=directions, weights=words.weights * np.exp(changes[:, 0].clip(-9, 9))
@@ -70,8 +73,10 @@ class Refiner:
 
 def refiner_inputs(words: Words) -> Array:
     """Each word's direction and then its weight, all between -1 and 1."""
-    weights = np.repeat(words.weights[:, None] / 2, FLAG_COLUMNS, axis=1)
-    return np.hstack([DIRECTION_GAIN * words.directions, weights]).clip(-1, 1)
+    inputs = np.empty((len(words.weights), words.directions.shape[1] + FLAG_COLUMNS), np.float32)
+    np.multiply(DIRECTION_GAIN, words.directions, out=inputs[:, :-FLAG_COLUMNS])
+    inputs[:, -FLAG_COLUMNS:] = words.weights[:, None] / 2
+    return inputs.clip(-1, 1, out=inputs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,18 +90,24 @@ class Lexicon:
         return _bundled()
 
     def describe(self, words: StringTable) -> Words:
-        """A word that is no piece, such as jargon or a slip, is taken for a topic."""
-        bounds, pieces = self.pieces.cut(words)
+        bounds, pieces = cut = self.pieces.cut(words)
         vectors = weighted_sums(bounds, pieces, self.pieces.weights, self.pieces.vectors)
-        found, unknown = self.pieces.names.find(words), pieces[bounds[:-1]] == UNKNOWN
-        is_word = (spelling.kinds(words) == spelling.KINDS.index("word")) & ~unknown
-        plausible = is_word & (np.diff(bounds) < MAX_PIECES)  # unlike a web address
-        kinds = np.where(found >= 0, self.kinds[found], np.where(plausible, TOPIC, SETTING))
+        kinds, english = self.classify(words, cut)
         sizes = lengths(vectors) / lengths(self.pieces.vectors[:1].astype(np.float32))
-        weights = sizes**FLATTENING * np.array(list(_WEIGHTS.values()))[kinds] * ~unknown
-        common = (self.pieces.rates_of(words) >= COMMON) & (kinds != FOREIGN)
-        plain = Words(unit(vectors), weights.astype(np.float32), kinds, np.where(common, 1, -1) * is_word)
+        weights = (
+            sizes**FLATTENING * np.array(list(_WEIGHTS.values()))[kinds] * (pieces[bounds[:-1]] != UNKNOWN)
+        )
+        plain = Words(unit(vectors), weights.astype(np.float32), kinds, english)
         return self.refiner.refined(plain) if self.refiner else plain
+
+    def classify(self, words: StringTable, cut: WordPieces) -> tuple[Array, Array]:
+        """The last two fields of `Words`. A word that is no piece, such as jargon or a slip, is taken for a topic."""
+        found, known = self.pieces.names.find(words), cut.pieces[cut.bounds[:-1]] != UNKNOWN
+        is_word = (spelling.kinds(words) == spelling.KINDS.index("word")) & known
+        plausible = is_word & (np.diff(cut.bounds) < MAX_PIECES)  # unlike a web address
+        kinds = np.where(found >= 0, self.kinds[found], np.where(plausible, TOPIC, SETTING))
+        common = (self.pieces.rates_of(words) >= COMMON) & (kinds != FOREIGN)
+        return kinds, np.where(common, 1, -1) * is_word
 
     def to_state(self) -> State:
         return {

@@ -6,6 +6,7 @@ import pytest
 from reference.marked import summarised
 from scipy.stats import binomtest
 
+from mcx.analysis import mentions as mentions_module
 from mcx.analysis import summary as summary_module
 from mcx.analysis.naming import Namer
 from mcx.analysis.quotes import LONGEST_QUOTE
@@ -43,13 +44,27 @@ def test_counts_equal_a_plain_count(seed):
             assert (aspect.name, "+" if quote.polarity == "positive" else "-") in pairs[quote.row]
 
 
-def test_batches_and_merging_change_nothing():
+def test_batches_and_merging_change_nothing(monkeypatch):
     reviews = [review for review, _ in random_reviews(0, 300)]
     whole, merged = summarised(reviews), Summary()
     for start, stop in ((200, 300), (0, 7), (7, 200)):
         merged += pickle.loads(pickle.dumps(summarised(reviews[start:stop], first_row=start)))
+    monkeypatch.setattr(mentions_module, "MOST_OPINIONS", 40)
     for other in (summarised(reviews, size=7), merged):
         assert (other.aspects(), other.sentiments, other.rows) == (whole.aspects(), whole.sentiments, 300)
+
+
+def test_a_brief_summary_has_every_count_and_the_leading_aspects_details(monkeypatch):
+    monkeypatch.setattr(mentions_module, "LEADING_ASPECTS", 5)
+    monkeypatch.setattr(mentions_module, "LEADING_WORDINGS", 8)
+    reviews = [*(review for review, _ in random_reviews(0, 300)), "[hinge] {-stiff}"]
+    whole, brief = summarised(reviews).aspects(), summarised(reviews, brief=True).aspects()
+    assert [each[:6] + each[7:] for each in brief[:5]] == [each[:6] + each[7:] for each in whole[:5]]
+    for one, other in zip(brief[:5], whole, strict=False):  # wordings that tie for the last place may differ
+        assert [count for _, count in one.expressions["positive"]] == [
+            count for _, count in other.expressions["positive"]
+        ]
+    assert (brief[5][:6], brief[5].quotes) == (whole[5][:6], [])
 
 
 def test_adding_leaves_both_summaries_as_they_were():
@@ -126,6 +141,7 @@ def test_a_quote_from_a_long_sentence(before, between, after):
 def test_memory_is_bounded_when_every_row_brings_new_words(monkeypatch):
     monkeypatch.setattr(summary_module, "MAX_ASPECTS", 100)
     monkeypatch.setattr(summary_module, "MAX_EXPRESSIONS", 100)
+    monkeypatch.setattr(mentions_module, "MOST_OPINIONS", 500)
     reviews = [f"[lid] {{+good}} [part{n}] {{-odd{n}}}" for n in range(10_000)]
     few, many = summarised(reviews[:1000], size=250), summarised(reviews, size=250)
     rows = 4 * 9000  # each row of a theme takes four bytes

@@ -83,7 +83,7 @@ def test_separate_runs_add_up(analyzer, result):
     assert result.themes() + later.themes() == (result + later).themes() == together.themes()
     streams = [analyzer.iter_analyze(texts) for texts in (TEXTS, LATER)]
     assert [len(list(stream)) for stream in streams] == [1000, 300]
-    assert (streams[0]._summary + streams[1]._summary).themes() == together.themes()
+    assert (streams[0]._summarizer.summary() + streams[1]._summarizer.summary()).themes() == together.themes()
 
 
 def test_renaming_merging_and_dropping(analyzer, result):

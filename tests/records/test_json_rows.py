@@ -43,6 +43,16 @@ def test_rows_equal_what_json_writes(seed):
     assert rows.listed(items, bounds).tolist() == [each.decode() for each in expected]
 
 
+def test_shares_are_spelt_as_repr_spells_them():
+    rng, powers = np.random.default_rng(0), 2.0 ** -np.arange(10)
+    tied = (
+        rng.integers(0, 2**18, 5000) / 2**18
+    )  # their exact decimals end in a 5, just where the digits run out
+    edges = (powers, np.nextafter(powers, 0), np.nextafter(powers, 1))
+    shares = np.concatenate([rng.random(5000), rng.random(500).round(3), tied, *edges])
+    assert rows.floats(shares).tolist() == [*map(repr, shares.tolist())]
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -56,8 +56,8 @@ def marked(reviews, first_row=0, cells=None):
     )
 
 
-def summarised(reviews, groups=None, size=1000, first_row=0):
-    summarizer = Summarizer(groups)
+def summarised(reviews, groups=None, size=1000, first_row=0, brief=False):
+    summarizer = Summarizer(groups, brief)
     for start in range(0, len(reviews), size):
         summarizer.add(*marked(reviews[start : start + size], first_row + start))
-    return summarizer.summary
+    return summarizer.summary()

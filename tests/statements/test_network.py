@@ -88,3 +88,14 @@ def test_a_stored_network_with_a_layer_of_the_wrong_shape_is_refused(seed):
     )
     with pytest.raises(mcx.ModelFileError):
         Network.from_state(state, table, 3, pooled=True)
+
+
+def test_blocks_and_threads_change_no_judgement(monkeypatch):
+    tokens = tokenize(
+        [f"Kettle {number} leaks, but the lid is {'very ' * number}good." for number in range(20)]
+    )
+    whole = StatementModel.pretrained().read(tokens)
+    monkeypatch.setattr("mcx.statements.network.BLOCK_SPANS", 3)
+    parts = StatementModel.pretrained().read(tokens, n_jobs=3)
+    assert np.array_equal(parts.spans, whole.spans)
+    assert np.array_equal(parts.probabilities, whole.probabilities)
