@@ -37,14 +37,18 @@ def reviews(data: Path, name: str) -> tuple[list[str], list[set[str]]]:
             row["text"]: set(row["topics"]) - {"other"}
             for row in _json_lines(data / "app_topics/reviews.jsonl")
         }
-    else:
-        found = {}
-        for path in sorted(data.glob(f"{name.replace(' ', '/')}/*.txt")):
-            for line in path.read_text(encoding="utf-8").strip().split("\n"):
-                text, _, opinions = line.partition("####")
-                found[text] = {
-                    category for _, category, side, _ in ast.literal_eval(opinions) if side == "negative"
-                }
+        return list(found), list(found.values())
+    texts, opinions = roast(data, name)
+    return texts, [{category for _, category, side, _ in own if side == "negative"} for own in opinions]
+
+
+def roast(data: Path, name: str) -> tuple[list[str], list[list[tuple]]]:
+    """Distinct reviews, and their opinions as (target, category, polarity, expression)."""
+    paths = sorted(data.glob(f"{name.replace(' ', '/')}/*.txt"))
+    lines = (line for path in paths for line in path.read_text(encoding="utf-8").strip().split("\n"))
+    found = {
+        text: ast.literal_eval(opinions) for text, _, opinions in (line.partition("####") for line in lines)
+    }
     return list(found), list(found.values())
 
 

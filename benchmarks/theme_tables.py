@@ -2,6 +2,7 @@
 
 import warnings
 
+import frame_scores
 import numpy as np
 import pandas as pd
 import theme_scores as scores
@@ -96,6 +97,15 @@ def reason_table(data):
     return Table("Reason F1, from raw reviews, %", columns, with_means(scores.REVIEWS, row_of), note)
 
 
+def partial_frame_table(data):
+    note = (
+        "Each frame holds two of a corpus's topics, by their names alone, and other themes are discovered beside it."
+        " A text is right if people gave it that topic. Banking77's 77 topics are much alike, and twelve are scored."
+    )
+    rows = with_means(frame_scores.CORPORA, lambda name: frame_scores.partial_frames(data, name))
+    return Table("Frames that name only a few topics, %", ["Texts", "Precision", "Recall", "F1"], rows, note)
+
+
 def stability_table(data):
     files = {"A storage app": ("drive_app.csv.gz", "content"), "Rental firms": ("trustpilot.csv.gz", "body")}
     rows = []
@@ -118,6 +128,7 @@ def tables(data):
     warnings.simplefilter("ignore")
     yield short_text_table(data)
     yield reason_table(data)
+    yield partial_frame_table(data)
     yield stability_table(data)
 
 

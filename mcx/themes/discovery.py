@@ -34,7 +34,7 @@ MOST_COPIES = 2  # of one text, in the fit
 FEEDBACK_ROUNDS = 2
 FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
-FRAME_REACH = 0.32  # a discovered theme that is this near a theme of the frame is part of it
+FRAME_REACH = 0.36  # a discovered theme that is this near a theme of the frame is part of it
 FRAME_ALONE_REACH = 0.22
 LEADING_NAMES = 3
 # Their mean rating, for a cluster to be a theme. A wish is often named by a bare thing, which rates lower.
@@ -82,7 +82,8 @@ def fit_themes(
     ]
     space = Space.fit(items, judgements, model)
     encoded = space.encode(items)
-    prototypes, keywords = _place_frame(frame, space, encoded.vectors[encoded.topical])
+    # A frame that leaves room for other themes must not move: it would drift to any large topic nearby.
+    prototypes, keywords = _place_frame(frame, space, encoded.vectors[encoded.topical & (count == 0)])
     catalogue = tuple(ThemeInfo(name, (), (), None) for name in frame)
     themes = ThemeSet(space, catalogue, prototypes, keywords, boilerplate, boilerplate[:0], frame, False)
     themes = themes.shielded(sample)
@@ -133,7 +134,7 @@ def _boilerplate(items: Items) -> Array:
 
 
 def _place_frame(frame: Frame, space: Space, vectors: Array) -> tuple[Prototypes, Keywords]:
-    """Each name and entry is a prototype, which moves towards the items that it attracts most surely."""
+    """Each name and entry is a prototype, which moves towards those of the `vectors` that it attracts most surely."""
     entries = [entry for name, listed in frame.items() for entry in (name, *listed)]
     themes = np.repeat(np.arange(len(frame)), [1 + len(listed) for listed in frame.values()])
     placed = start = space.encode(Items.of_texts(tokenize(entries))).vectors if frame else vectors[:0]
