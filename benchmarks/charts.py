@@ -31,7 +31,7 @@ def speed_chart(table_rows, path):
         axes.text(end * 1.06, row + 0.25, f"{value:.1f}×", color=bar.get_facecolor())
     axes.plot(targets, rows, "k|", markersize=11)
     axes.set(xscale="log", yticks=rows, yticklabels=[row[0] for row in ratios], ylim=(len(rows), -1))
-    axes.set_xlabel("Times as fast as the peer. A black mark is the target, and an orange bar misses it.")
+    axes.set_xlabel("Times as fast as the peer. A black mark is the goal, and an orange bar misses it.")
     axes.xaxis.set_major_formatter("{x:g}")
     save(figure, path)
 

@@ -9,6 +9,7 @@ import platform
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from charts import accuracy_chart, speed_chart
@@ -43,10 +44,12 @@ INTRODUCTION = """\
 
 `make results` measures everything here and writes this page. `MCX_DATA` names the folder of
 [public corpora](contributing.md#corpora). Figures marked *published* are other people's; the rest were measured.
+`python benchmarks/results.py JOB` measures one section again.
 Figures marked *development* come from data on which settings were chosen.
 
-Each table of speeds names its machine. A shared machine's speed varies from minute to minute, so each peer is timed in
-the same run as mcx, and the ratios say more than the seconds. The compile cache is warm unless a row says otherwise.
+Each table of speeds names its machine, and the project's goal for each figure. A shared machine's speed varies from
+minute to minute, so each peer is timed in the same run as mcx, and the ratios say more than the seconds. The compile
+cache is warm unless a row says otherwise.
 """
 
 
@@ -60,19 +63,29 @@ def measured(job: str) -> str:
     subprocess.run(
         [Path(sys.executable).with_name(program), *map(os.path.expandvars, arguments), path],
         cwd=ROOT,
+        env=os.environ | {"OMP_WAIT_POLICY": "passive"} if job in ACCURACY else None,  # they share the cores
         check=True,
     )
     results = json.loads(path.read_text("utf-8"))
     if job in ACCURACY:
         return "\n\n".join(
-            [f"### {title}", f"`{command}`", *(f"#{Table(**table)}".strip() for table in results)]
+            [
+                f"### {title}",
+                f"The job `{job}` runs `{command}`.",
+                *(f"#{Table(**table)}".strip() for table in results),
+            ]
         )
     machine = f"{os.cpu_count()} virtual cores of an {get_cpu_info()['brand_raw']}, Python {platform.python_version()}"
     rows = [
         speed_row(each) for test in results["benchmarks"] for each in test["extra_info"].get("figures", [])
     ]
     return str(
-        Table(title, ["Measure", "Result", "Target", "Peer", "Detail"], rows, f"`{command}`, on {machine}.")
+        Table(
+            title,
+            ["Measure", "Result", "Goal", "Peer", "Detail"],
+            rows,
+            f"The job `{job}` runs `{command}`, on {machine}.",
+        )
     )
 
 
@@ -116,7 +129,7 @@ def headlines(sections: dict[str, str]) -> str:
 
     text = re.sub(r"\{(.*?)\}", figure, Path(__file__).with_name("headlines.tsv").read_text("utf-8"))
     columns, *rows = (line.split("\t") for line in text.splitlines())
-    note = "Each accuracy here is against people's labels. The tables below give each figure's method and target."
+    note = "Each accuracy here is against people's labels. The tables below give each figure's method."
     return str(Table("Headlines", columns, rows, note)).removeprefix("#")
 
 
@@ -141,6 +154,11 @@ if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     if unknown := set(sys.argv[1:]) - set(JOBS):
         sys.exit(f"There is no job {unknown.pop()!r}; choose from {', '.join(JOBS)}")
-    for name in sys.argv[1:] or JOBS:
-        section = measured(name)
-        write_page(present_sections() | {name: section})
+    wanted = sys.argv[1:] or list(JOBS)
+    # Accuracy does not mind a busy machine, so those jobs share it. Each speed has it to itself.
+    scored, timed = ([name for name in wanted if name in group] for group in (ACCURACY, SPEED))
+    with ThreadPoolExecutor(2) as pool:
+        for name, section in zip(scored, pool.map(measured, scored), strict=True):
+            write_page(present_sections() | {name: section})
+    for name in timed:
+        write_page(present_sections() | {name: measured(name)})

@@ -119,7 +119,7 @@ def wording_table():
         rows.append([name, right, len(pairs)])
     note = (
         "Model-written examples that are in no training file. Right means every cut and every kind."
-        " Development figures: earlier failures on them guided the training."
+        " Development figures: they guided the choice of training examples."
     )
     return Table("Kinds of wording", ["Wording", "Right", "Of"], rows, note)
 

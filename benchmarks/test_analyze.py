@@ -1,5 +1,6 @@
 """`mcx analyze` as a user runs it: a new process each time, file to file."""
 
+import compileall
 import csv
 import json
 import os
@@ -46,6 +47,12 @@ def run(*arguments, **environment):
             time.sleep(0.02)
     assert process.wait() == 0
     return Run(time.perf_counter() - start, peak)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def bytecode():
+    """pip compiles what it installs, release 1.0 included, but not a checkout."""
+    assert compileall.compile_dir(Path(mcx.__file__).parent, quiet=1)
 
 
 @pytest.fixture(scope="module")

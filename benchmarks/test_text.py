@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from crf_task import peak_megabytes
 from scipy.sparse import csr_matrix, triu
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -108,10 +109,13 @@ def test_upper_triangle_against_mkl(counts, in_turns, record, terms, threads):
 @pytest.mark.parametrize("terms", [5000, None])
 def test_cooccurrence_memory(counts, timed, record, terms):
     weights = commonest(counts, terms)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak to the present use
+    before = peak_megabytes()
     tracemalloc.start()  # the kernel allocates only through NumPy, which reports here
     _, result = timed(lambda: mcx.cooccurrence(weights), rounds=1)
-    peak = tracemalloc.get_traced_memory()[1]
+    peak, reserved = (peak_megabytes() - before) * 2**20, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     size = result.data.nbytes + result.indices.nbytes + result.indptr.nbytes
-    name = f"Co-occurrence, {weights.shape[1]:,} terms, peak memory"
-    record(name, peak / size, "of the result", at_most=1.6, detail=f"result {size / 1e6:.0f} MB")
+    name = f"Co-occurrence, {weights.shape[1]:,} terms, peak resident memory"
+    detail = f"result {size / 1e6:.0f} MB; {reserved / size:.2f} of it is reserved, written or not"
+    record(name, peak / size, "of the result", at_most=1.6, detail=detail)

@@ -22,11 +22,19 @@ if _TYPE_CHECKING:
     from mcx._types import Span as Span
     from mcx._types import Statement as Statement
     from mcx.analysis.analyzer import Analyzer as Analyzer
+    from mcx.analysis.aspects import Aspect as Aspect
+    from mcx.analysis.aspects import Aspects as Aspects
     from mcx.analysis.joining import join_columns as join_columns
     from mcx.analysis.pipeline import analyze as analyze
     from mcx.analysis.pipeline import iter_analyze as iter_analyze
+    from mcx.analysis.result import Analysis as Analysis
+    from mcx.analysis.result import AnalysisStream as AnalysisStream
+    from mcx.analysis.result import Review as Review
+    from mcx.analysis.themes import Theme as Theme
+    from mcx.analysis.themes import Themes as Themes
     from mcx.crf.estimator import CRF as CRF
     from mcx.markov import MarkovChainClassifier as MarkovChainClassifier
+    from mcx.report.document import Report as Report
     from mcx.selection import TermSelector as TermSelector
     from mcx.sentiment.classifier import SentimentClassifier as SentimentClassifier
     from mcx.syntax.backends import ConlluParser as ConlluParser
@@ -40,7 +48,11 @@ if _TYPE_CHECKING:
 _SUBMODULES = ("datasets", "distributed", "evaluation")
 _HOMES = {
     "AdaptationWarning": "_errors",
+    "Analysis": "analysis.result",
+    "AnalysisStream": "analysis.result",
     "Analyzer": "analysis.analyzer",
+    "Aspect": "analysis.aspects",
+    "Aspects": "analysis.aspects",
     "CRF": "crf.estimator",
     "ConlluParser": "syntax.backends",
     "DataWarning": "_errors",
@@ -48,6 +60,8 @@ _HOMES = {
     "ModelFileError": "_errors",
     "Opinion": "_types",
     "Parser": "syntax.parser",
+    "Report": "report.document",
+    "Review": "analysis.result",
     "SentimentClassifier": "sentiment.classifier",
     "SpacyParser": "syntax.backends",
     "Span": "_types",
@@ -55,7 +69,9 @@ _HOMES = {
     "Statement": "_types",
     "TargetExtractor": "targets.extractor",
     "TermSelector": "selection",
+    "Theme": "analysis.themes",
     "ThemeModel": "themes.model",
+    "Themes": "analysis.themes",
     "Vectorizer": "text.vectorizer",
     "analyze": "analysis.pipeline",
     "cooccurrence": "_cooccurrence",

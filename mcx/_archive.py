@@ -171,7 +171,7 @@ def load_as(kind: type[Model], path: StrPath) -> Model:
     """Read a model that must be a `kind`."""
     model = load(path)
     if not isinstance(model, kind):
-        raise ModelFileError(f"{path} holds a {type(model).__name__}, but a {kind.__name__} is needed here")
+        raise ModelFileError(f"{path} holds a model of the class {type(model).__name__}, not {kind.__name__}")
     return model
 
 

@@ -18,6 +18,8 @@ from mcx._types import Array, bounds_of
 BLOCK_PRODUCTS = 500_000
 MAX_BLOCKS = 32
 SAMPLED_ROWS = 200
+MIRRORED_PRODUCTS = 2  # for each cell; with fewer, fresh memory costs more than the sums
+WHOLE_BYTES = 64  # the most that both triangles may need, for each cell of one
 DENSE_TERMS = 512  # up to so many, the whole result fits in the cache
 
 
@@ -78,6 +80,8 @@ def cooccurrence(
         return csr_array(triangle + triangle.T if mirrored else triangle)
     rows = _Rows(matrix, upper or mirrored, top_k, np.dtype(dtype))
     terms = np.arange(rows.width)
+    if mirrored and rows.is_quicker_whole():
+        rows, mirrored = _Rows(matrix, False, None, np.dtype(dtype)), False
     if not mirrored:
         return rows.stacked(terms, n_jobs)
     rows.expected_cells(terms, final_copies=2)  # for its refusal: the triangle is held, and then the whole
@@ -119,6 +123,14 @@ class _Rows:
         self.kernel = pairs.Pairs(*_arrays_of(matrix), self.width, upper)
         others = np.arange(self.width)[::-1] if upper else self.width - 1
         self.ceilings = np.minimum(self.kernel.products, np.minimum(others, self.top_k))
+
+    def is_quicker_whole(self) -> bool:
+        """Whether to sum both triangles, and not mirror this one. That reserves more memory, but writes less."""
+        cells = int(self.ceilings.sum())
+        return (
+            bool(self.kernel.products.sum() < MIRRORED_PRODUCTS * cells)
+            and WHOLE_BYTES * cells <= free_memory()
+        )
 
     def block(self, terms: Array) -> _Block:
         indices, data = self._room(self.ceilings[terms].sum())

@@ -10,8 +10,7 @@ from libc.string cimport memchr, memcpy
 cimport cython
 
 from mcx._ext.tables cimport (
-    Strings, StringTable, add_string, id_of, likely_entry, prefetch, prefetch_key, string_at, string_key,
-    string_length,
+    StringTable, add_string, id_of, likely_entry, prefetch, prefetch_key, string_at, string_key, string_length,
 )
 
 from collections.abc import Iterable, Mapping

@@ -35,7 +35,9 @@ def small_blocks(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_equals_scipys_product_less_its_diagonal(seed):
+@pytest.mark.parametrize("mirrored_products", [0, 10**6])
+def test_equals_scipys_product_less_its_diagonal(seed, mirrored_products, monkeypatch):
+    monkeypatch.setattr(_cooccurrence, "MIRRORED_PRODUCTS", mirrored_products)
     weights = matrix_of(seed)
     expected = plain(weights)
     assert_holds(mcx.cooccurrence(weights, n_jobs=1 + seed % 3), expected)

@@ -90,7 +90,7 @@ def analyze(**options: Any) -> None:
     if written := [
         str(path) for path in (job.output, job.report, job.summary, job.save_model) if path and path != "-"
     ]:
-        say(f"Wrote {' and '.join(written)}.")
+        say(f"Wrote {', '.join([*written[:-2], ' and '.join(written[-2:])])}.")
 
 
 def _paint(text: str, role: str) -> str:

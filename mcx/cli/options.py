@@ -45,3 +45,16 @@ def print_tables(tables: Iterable["Table"], json_path: Path | None) -> None:
     if json_path is not None:
         with replacing(json_path) as file:
             file.write(json.dumps(printed, indent=1).encode())
+
+
+def named_model(kind: Any, name: str | None, part: str) -> Any:
+    """The bundled model of that `kind`, or the one in a file, which may be that `part` of a saved analyser."""
+    from mcx._archive import load, load_as
+    from mcx.analysis.analyzer import Analyzer
+
+    if name is None or name == "bundled":
+        return kind.pretrained()
+    model = load(name)
+    if isinstance(model, Analyzer):
+        model = getattr(model._models, part)
+    return model if isinstance(model, kind) else load_as(kind, name)  # which says what is wrong

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mcx.cli.options import INPUT_FOLDER, OUTPUT_FILE, jobs_option, json_option, print_tables, together
+from mcx.cli.options import (
+    INPUT_FOLDER,
+    OUTPUT_FILE,
+    jobs_option,
+    json_option,
+    named_model,
+    print_tables,
+    together,
+)
 from mcx.cli.reading import TABLE_FILE, reading_options
 
 if TYPE_CHECKING:
@@ -99,7 +107,6 @@ def evaluate(
     **reading: Any,
 ) -> None:
     """Score a method within and across your labelled FILES, or without any, on the public corpora."""
-    from mcx._archive import load_as
     from mcx._files import refuse_overwrite
     from mcx.evaluation.sentiment_files import model_table, protocol_tables
     from mcx.sentiment.classifier import SentimentClassifier
@@ -117,9 +124,7 @@ def evaluate(
     if model is None:
         print_tables(protocol_tables(SentimentClassifier(method, language, n_jobs=jobs), domains), json_path)
     else:
-        loaded = (
-            SentimentClassifier.pretrained() if model == "bundled" else load_as(SentimentClassifier, model)
-        )
+        loaded = named_model(SentimentClassifier, model, "sentiment")
         print_tables([model_table(loaded.set_params(n_jobs=jobs), domains)], json_path)
 
 

@@ -12,6 +12,7 @@ from mcx.cli.options import (
     OUTPUT_FILE,
     jobs_option,
     json_option,
+    named_model,
     print_tables,
     say,
     together,
@@ -85,7 +86,7 @@ def train(
             n_jobs=jobs,
         ).fit(*corpus, X_target=unlabelled)
     else:
-        extractor = TargetExtractor.pretrained() if model == "bundled" else load_as(TargetExtractor, model)
+        extractor = named_model(TargetExtractor, model, "extractor")
         extractor = extractor if unlabelled is None else extractor.adapt(unlabelled)
         extractor = extractor.set_params(n_jobs=jobs).update(*corpus)
     extractor.save(output)
@@ -95,7 +96,10 @@ def train(
 
 @click.command("targets")
 @click.argument("corpora", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--model", type=INPUT_FILE, help="The extractor to score.  [default: the bundled one]")
+@click.option("--model", metavar="FILE|bundled", help="The extractor to score.  [default: bundled]")
+@click.option(
+    "--without-determiners", is_flag=True, help="Take 'the' and the like off the CORPORA's targets."
+)
 @click.option("--paper", is_flag=True, help="Run the paper's ablation, baseline and cross-domain table.")
 @click.option("--folds", type=int, default=10, show_default=True, help="With --paper.")
 @click.option("--data", type=INPUT_FOLDER, help="The folder of public corpora: print the project's figures.")
@@ -104,7 +108,8 @@ def train(
 @json_option
 def evaluate(
     corpora: tuple[Path, ...],
-    model: Path | None,
+    model: str | None,
+    without_determiners: bool,
     paper: bool,
     folds: int,
     data: Path | None,
@@ -116,17 +121,18 @@ def evaluate(
     json_path: Path | None,
 ) -> None:
     """Score opinion extraction. Each of the CORPORA is a file, or a folder of files, and is one domain."""
-    from mcx._archive import load_as
     from mcx._files import refuse_overwrite
     from mcx.datasets.opinions import pooled, read_opinions
     from mcx.datasets.reviews import read_lexicon
     from mcx.evaluation.opinions import model_table
-    from mcx.experiments.targets_benchmark import benchmark_tables
+    from mcx.experiments import targets_benchmark
     from mcx.experiments.targets_paper import paper_tables
     from mcx.targets.extractor import TargetExtractor
 
     if bool(corpora) == (data is not None):
         raise click.UsageError("give either CORPORA or --data")
+    if without_determiners and not corpora:
+        raise click.UsageError("--without-determiners is for CORPORA")
     if (parser and not (paper or data)) or (lexicon and not paper) or (model and (paper or data)):
         raise click.UsageError(
             "--model scores a saved model; --parser and --lexicon are for those trained here"
@@ -139,11 +145,12 @@ def evaluate(
             sorted(file for file in path.iterdir() if file.suffix in suffixes) if path.is_dir() else [path]
         )
         name = path.stem if [each.stem for each in corpora].count(path.stem) == 1 else str(path)
-        domains[name] = pooled(read_opinions(file, format) for file in files)
+        corpus = pooled(read_opinions(file, format) for file in files)
+        domains[name] = targets_benchmark.without_determiners(corpus) if without_determiners else corpus
 
     def tables() -> Iterator["Table"]:
         if data is not None:
-            yield from benchmark_tables(
+            yield from targets_benchmark.benchmark_tables(
                 data, "dev" if dev else "test", (parser and _parser_named(parser)) or None, jobs
             )
         elif paper:
@@ -153,7 +160,7 @@ def evaluate(
                 domains, syntax, folds, None if lexicon is None else read_lexicon(lexicon), jobs
             )
         else:
-            extractor = TargetExtractor.pretrained() if model is None else load_as(TargetExtractor, model)
+            extractor = named_model(TargetExtractor, model, "extractor")
             extractor.set_params(n_jobs=jobs)
             yield model_table(
                 "The extractor on each corpus, %", [(n, extractor, c) for n, c in domains.items()]

@@ -136,6 +136,10 @@ class Job:
             raise ValueError(
                 f"{self.model} has no neutral class; leave out --neutral, or save a model with it"
             )
+        if self.opinions and models.extractor is None:
+            if self.aspects:
+                raise ValueError(f"--aspects needs opinions, and {self.model} was saved without them")
+            log.info(f"There are no opinions or aspects, since {self.model} was saved without them.")
         return models if self.opinions else replace(models, extractor=None)
 
     def _model_files(self) -> list[Path | None]:
@@ -144,6 +148,8 @@ class Job:
     def _check(self) -> None:
         thread_count(self.jobs)
         self._outputs.check([*self.inputs.paths, self.aspects, *self._model_files()])
+        if self.aspects and not self.opinions:
+            raise ValueError("--aspects needs opinions; leave out it or --no-opinions")
         if self.resume and not self._outputs.regular_files():
             raise ValueError(
                 "--resume needs the file that the interrupted run was writing; give -o or --report"

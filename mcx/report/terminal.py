@@ -1,5 +1,6 @@
 """The summary in a few lines of plain text."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ THEME_WIDTH = 34
 SHOWN_ASPECTS = 8
 SHOWN_SLICES = 12
 SHOWN_REPLIES = 3
+MOVING_TOGETHER = 5  # of the top problems
 BAR_WIDTH = 10
 EXPRESSIONS_WIDTH = 40
 KIND_WORDS = {"complaint": "a specific complaint", "request": "a request", "praise": "specific praise"}
@@ -70,6 +72,9 @@ def _theme_lines(overview: Overview, style: Painter) -> Iterator[str]:
             name, terms = _plain(entry.theme.name, THEME_WIDTH), _typical(list(entry.theme.terms))
             yield f"  {name:<{width}} {figures}  {'(mostly copies) ' * entry.mostly_copies}{terms}".rstrip()
         yield f"  ({overview.themes.unthemed(kind):.0%} of the {kind} statements fit no theme)"
+        trends = Counter(each.change.trend for each in shown if each.change)
+        if kind == "complaint" and max(trends.values(), default=0) >= MOVING_TOGETHER:
+            yield "  (So many move together that the mood, or the mix of products or writers, may have changed.)"
 
 
 def _question_lines(overview: Overview, style: Painter) -> Iterator[str]:
@@ -84,15 +89,18 @@ def _question_lines(overview: Overview, style: Painter) -> Iterator[str]:
 
 
 def _slice_lines(overview: Overview, style: Painter) -> Iterator[str]:
+    periods = [part for part in overview.periods if part.reviews]
     parts = {
         "group": [group.part for group in overview.groups[:SHOWN_SLICES]],
-        "date": [part for part in overview.periods if part.reviews][-SHOWN_SLICES:],
+        "date": periods[-SHOWN_SLICES:],
         "rating": overview.ratings[:SHOWN_SLICES],
     }
+    totals = {"group": overview.n_groups, "date": len(periods), "rating": len(overview.ratings)}
     for kind, column in overview.columns.items():
-        if parts[kind]:
+        if shown := len(parts[kind]):
+            some = f" ({'the last ' * (kind == 'date')}{shown} of {totals[kind]:,})" * (shown < totals[kind])
             yield ""
-            yield style(f"By {_plain(column.label, 80)}", "heading")
+            yield style(f"By {_plain(column.label, 80)}", "heading") + some
         width = max((len(_plain(part.name, 30)) for part in parts[kind]), default=0)
         for part in parts[kind]:
             yield f"  {_plain(part.name, 30):<{width}} {part.reviews:>9,}  {_shares(part)}"

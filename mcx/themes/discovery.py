@@ -34,7 +34,9 @@ MOST_COPIES = 2  # of one text, in the fit
 FEEDBACK_ROUNDS = 2
 FEEDBACK_FLOOR = 0.25
 FRAME_FLOOR = 0.4
-FRAME_REACH = 0.36  # a discovered theme that is this near a theme of the frame is part of it
+# A discovered theme that is this near a theme of the frame is part of it. It errs high, since a user sees a theme
+# that was kept apart and can merge it, but cannot see one that was swallowed.
+FRAME_REACH = 0.42
 FRAME_ALONE_REACH = 0.22
 LEADING_NAMES = 3
 # Their mean rating, for a cluster to be a theme. A wish is often named by a bare thing, which rates lower.

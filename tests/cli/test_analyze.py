@@ -304,7 +304,28 @@ def test_themes_are_shown_saved_and_used_again(capsys):
     ]
     with pytest.raises(SystemExit):
         analyze("next.txt --model model.mcx --themes frame.csv")
-    assert "leave out --themes" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "leave out --themes" in said
+    assert "no opinions or aspects, since model.mcx was saved without them" in said
+    for arguments in ("--model model.mcx", "--no-opinions"):
+        with pytest.raises(SystemExit):
+            analyze(f"next.txt {arguments} --aspects {EXAMPLES / 'aspects.json'}")
+        assert "--aspects needs opinions" in capsys.readouterr().err
+
+
+def test_the_terminal_says_what_it_leaves_out_and_when_many_problems_move_together(capsys, monkeypatch):
+    monkeypatch.setattr("mcx.report.terminal.SHOWN_SLICES", 4)
+    problems = [text for texts in shop.PROBLEMS.values() for text in texts]
+    texts = [f"{text} {when}" for when in shop.CIRCUMSTANCES for text in problems] * 2
+    rows = [(f"2021-{1 + row % 12:02}-01", f"Lovely, item {row}.") for row in range(len(texts))]
+    rows += [(f"2022-{1 + row % 12:02}-01", text) for row, text in enumerate(texts)]
+    with open("dated.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("day", "review"), *rows])
+    analyze("dated.csv --date-column day --no-opinions -o a.csv --report b.html --summary c.json")
+    shown, said = capsys.readouterr()
+    assert "By day (the last 4 of 8)" in shown
+    assert "So many move together" in shown
+    assert "Wrote a.csv, b.html and c.json." in said
 
 
 def test_too_few_reviews_for_themes_are_pointed_out(capsys):

@@ -40,6 +40,18 @@ def test_train_then_score_with_ones_own_parser(tmp_path):
     assert scores["Triplet F1"] > 90
 
 
+def test_the_bundled_extractor_is_scored_by_name_or_from_an_analyser(tmp_path):
+    opinion = {"target": "The lid", "expression": "flimsy", "polarity": "negative"}
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": "The lid is flimsy.", "opinions": [opinion]}))
+    mcx.Analyzer().fit(["Fine."]).save("analyzer.mcx")
+    assert tables("evaluate", "targets", "a.jsonl")[0][0]["Target F1"] == 0
+    for model in ("bundled", "analyzer.mcx"):
+        ((scores,),) = tables("evaluate", "targets", "a.jsonl", "--model", model, "--without-determiners")
+        assert scores["Target F1"] == 100
+    with pytest.raises(ValueError, match="of the class Analyzer, not TargetExtractor"):
+        mcx.analyze(["Fine."], target_model="analyzer.mcx")
+
+
 def test_the_output_of_analyze_trains_an_extractor(tmp_path):
     texts = reviews(80)[0]
     (tmp_path / "reviews.txt").write_text("\n".join([*texts[:9], "", *texts[9:]]))

@@ -25,7 +25,7 @@ from mcx.report.document import Report
 from mcx.sentiment.explanation import Contribution
 from mcx.syntax.annotations import Word
 
-# These are not exported, but users hold them.
+# Users hold these but do not make them. Some are exported, for type hints.
 RETURNED = (Analysis, AnalysisStream, Review, Summary, Aspects, Aspect, Quote, Word, Contribution, Scores)
 RETURNED += (SentimentScore, MarkedTexts, LabelledTexts, Themes, Theme, ThemeInfo, Report)
 MODULES = (
@@ -85,7 +85,8 @@ def commands(name, command):
 def public():
     for module in MODULES:
         for name in module.__all__:
-            yield from describe(f"{module.__name__}.{name}", getattr(module, name))
+            full, value = f"{module.__name__}.{name}", getattr(module, name)
+            yield from [full] if value in RETURNED else describe(full, value)
     for kind in RETURNED:
         lines = describe(kind.__name__, kind, made_by_users=False)
         yield from (line for line in lines if line not in UNSUPPORTED)
@@ -99,7 +100,7 @@ def test_public_names_signatures_and_flags_are_pinned():
 def callables():
     """Each public function, class and method of our own."""
     for module in MODULES:
-        values = [getattr(module, name) for name in module.__all__]
+        values = [value for name in module.__all__ if (value := getattr(module, name)) not in RETURNED]
         yield from (value for value in values if inspect.isfunction(value) or hasattr(value, "save"))
     for kind in (*RETURNED, *(getattr(module, name) for module in MODULES for name in module.__all__)):
         for name, member in inspect.getmembers(kind, inspect.isroutine) if inspect.isclass(kind) else ():

@@ -1,6 +1,7 @@
 import json
 import pickle
 import random
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -74,6 +75,13 @@ def test_further_themes_are_discovered_beside_a_frame(n_themes):
         )
         >= 4
     )
+
+
+def test_a_large_topic_beside_a_frames_theme_is_still_discovered():
+    reviews = pd.read_csv(Path(__file__).parents[2] / "examples/reviews.csv")["review"]
+    frame = {"Build quality": ["flimsy", "the handle came off after a week"]}
+    strengths = mcx.analyze(reviews, opinions=False, themes=frame).themes().ranked("praise")
+    assert any("price" in theme.name for theme in strengths)
 
 
 def test_jargon_is_learned_from_the_words_that_occur_with_it():
