@@ -121,9 +121,8 @@ class Mentions:
             side = sides[side_ids[order[first]]]
             best = quotes.get(side) or quotes.setdefault(side, BestQuotes())
             for at in order[first:end]:
-                if (
-                    merit := opinions.merits.item(at)
-                ) <= best.floor:  # on a tie, the earlier row is already in
+                merit = opinions.merits.item(at)
+                if merit <= best.floor:  # on a tie, the earlier row is already in
                     break
                 row, text, spans = opinions.rows.item(at), self._texts[opinions.texts[at]], opinions.spans[at]
                 best.offer(merit, cut_quote(row, text, spans.tolist(), POLARITIES[side[1]]))

@@ -119,7 +119,10 @@ def check_texts(texts: Iterable[str], name: str = "texts") -> list[str]:
 
 
 def tokenize(texts: Iterable[str], n_jobs: int | None = 1, *, offsets: bool = True) -> Tokens:
-    """Cut texts into tokens and sentences. Mere counting is faster without `offsets`, which are then empty."""
+    """Cut texts into tokens and sentences.
+
+    Mere counting is faster without `offsets`. They are then empty, and the sentences are cut anywhere.
+    """
     listed = check_texts(texts)
     tokens = _joined(map_tokens(lambda part: part, listed, n_jobs, offsets), n_jobs)
     return _in_sections(tokens, listed) if offsets and Joined in map(type, listed) else tokens
