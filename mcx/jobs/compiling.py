@@ -1,5 +1,6 @@
 """Fill the compile cache before its kernels are needed: for an image, or on a second core during the first run."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -10,12 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from mcx._parallel import thread_count
-from mcx.crf.estimator import CRF
 from mcx.crf.weights import Weights
 from mcx.syntax import decoding
 from mcx.syntax.annotations import Labels
 from mcx.syntax.parser import Parser
-from mcx.targets.extractor import TargetExtractor
 from mcx.targets.spans import label_count, likely_spans, without_overlaps
 from mcx.text.columns import spelling_columns
 from mcx.text.tokens import tokenize
@@ -30,6 +29,8 @@ def cache_folder() -> Path | None:
 
 def compile_analysis() -> None:
     """Run the kernels of the bundled models."""
+    from mcx.targets.extractor import TargetExtractor  # here, so that the second process starts sooner
+
     extractor = TargetExtractor.pretrained()
     extractor.predict([TEXT])
     extractor.predict([TEXT], terms="lid")
@@ -37,6 +38,8 @@ def compile_analysis() -> None:
 
 def compile_crf(n_labels: int) -> None:
     """Run the kernels that train a CRF by L-BFGS and apply it, with and without values on its attributes."""
+    from mcx.crf.estimator import CRF
+
     for value in (1, 2):
         X, y = [[{str(label): value} for label in range(n_labels)]], [list(range(n_labels))]
         crf = CRF(n_jobs=1).fit(X, y)
@@ -81,4 +84,5 @@ def _compile_later_kernels() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Numba makes millions of objects, and this process soon ends
     _compile_later_kernels()
