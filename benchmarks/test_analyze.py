@@ -26,6 +26,7 @@ BILLION = 10**9
 TURNS = 3
 FIRST_RELEASE = "62c3eef"
 ROOT = Path(__file__).parents[1]
+ENVIRONMENT = dict(os.environ)  # before a Dask cluster adds settings for malloc, which slow any later command
 
 
 class Run(NamedTuple):
@@ -37,7 +38,7 @@ def run(*arguments, **environment):
     """Run the command, watching its memory."""
     start, peak = time.perf_counter(), 0
     with psutil.Popen(
-        [*MCX, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
+        [*MCX, *map(str, arguments)], stdout=subprocess.DEVNULL, env=ENVIRONMENT | environment
     ) as process:
         while process.poll() is None:
             try:
