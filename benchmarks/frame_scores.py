@@ -29,7 +29,7 @@ NAMED = {
     "roast phones": {"Battery": "battery", "Price": "price", "Camera": "camera", "Display": "display"},
     "app_topics": {"Battery": "battery", "Privacy": "privacy", "Memory": "memory", "Security": "security"},
 }
-# Settings were chosen on the first group, and the second is reported.
+# Settings were chosen on the first group, though with one look at the second, which is reported.
 CORPORA = (
     ("roast hotels", "roast food", "oposum tv", "banking77 train"),
     ("roast courses", "roast phones", "app_topics", "oposum vacuums", "oposum boots", "banking77 test"),

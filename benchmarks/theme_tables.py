@@ -101,6 +101,7 @@ def partial_frame_table(data):
     note = (
         "Each frame holds two of a corpus's topics, by their names alone, and other themes are discovered beside it."
         " A text is right if people gave it that topic. Banking77's 77 topics are much alike, and twelve are scored."
+        " The first six rows were seen once before the last setting was chosen, so they are not strictly held out."
     )
     rows = with_means(frame_scores.CORPORA, lambda name: frame_scores.partial_frames(data, name))
     return Table("Frames that name only a few topics, %", ["Texts", "Precision", "Recall", "F1"], rows, note)
